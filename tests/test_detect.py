@@ -1,0 +1,104 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from skimage import data
+
+import inbdr_nb
+from inbdr_nb import NoStemError, detect_rings, evaluate, load_model
+
+Y, X = np.indices((500, 500))
+NOT_STEMS = {
+    "white": lambda: np.full((500, 500), 255, np.uint8),
+    "black": lambda: np.zeros((500, 500), np.uint8),
+    "one pixel": lambda: np.zeros((1, 1), np.uint8),
+    "sliver": lambda: np.zeros((3, 4000), np.uint8),
+    "noise": lambda: np.random.default_rng(0).integers(0, 256, (500, 500, 3), np.uint8),
+    "plank": lambda: ((1 - 0.4 * (X % 23 / 23) ** 3)[..., None] * [210, 160, 90]).astype(np.uint8),
+    "plain disc": lambda: np.where(
+        np.hypot(X - 250, Y - 250)[..., None] < 200, [190, 140, 80], 255
+    ).astype(np.uint8),
+    "portrait": data.astronaut,
+    "coffee cup": data.coffee,
+    "cat": data.chelsea,
+    "coins": data.coins,
+    "bricks": data.brick,
+    "page": data.page,
+}
+
+
+@pytest.mark.parametrize("name", NOT_STEMS)
+def test_no_stem_no_rings(name):
+    with pytest.raises(NoStemError, match="pith="):
+        detect_rings(NOT_STEMS[name]())
+
+
+@pytest.mark.parametrize("name", ["white", "noise", "plank", "plain disc"])
+def test_a_given_pith_invents_no_rings(name):
+    with pytest.raises(NoStemError, match="no rings"):
+        detect_rings(NOT_STEMS[name](), pith=(250, 250))
+
+
+def test_result_is_accurate_nested_and_has_sigma(stem):
+    rings = detect_rings(stem.image)
+    scores = evaluate(rings, stem.rings)
+    assert scores["count_error"] == 0 and scores["MedAE"] < 0.7
+    radii = np.linalg.norm(np.array(rings.boundaries) - rings.centre, axis=2)
+    assert np.diff(radii, axis=0).min() > -1e-6
+    assert np.shape(rings.sigma_px) == radii[1:].shape and np.min(rings.sigma_px) > 0
+
+
+def test_large_jpeg_gives_full_size_outlines(stem, tmp_path):
+    Image.fromarray(stem.image).resize((3600, 3600)).save(tmp_path / "large.jpg")
+    rings = detect_rings(tmp_path / "large.jpg")
+    assert rings.labels().shape == (3600, 3600)
+    assert rings.radii()[1:].mean(axis=1) / 6 == pytest.approx(
+        stem.rings.radii()[1:].mean(axis=1), abs=1
+    )
+
+
+def test_pith_chooses_between_two_stems(stem):
+    other = inbdr_nb.simulate_stem(2010, kind="thin", size_px=600, n_rings=4)
+    both = np.hstack([stem.image, other.image])
+    assert len(detect_rings(both, pith=stem.rings.centre)) == 8
+    assert len(detect_rings(both, pith=other.rings.centre + [600, 0])) == 4
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        ({"pith": (700, 5)}, "inside the 600 x 600"),
+        ({"pith": (np.nan, 5)}, "pith is"),
+        ({"um_per_px": 0}, "above 0"),
+        ({"device": "abacus"}, "cannot be used"),
+    ],
+)
+def test_bad_options(stem, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        detect_rings(stem.image, **options)
+
+
+@pytest.mark.parametrize(
+    "change, cause",
+    [
+        ({"format_version": 99}, "Upgrade"),
+        ({"unet": {"encoder": "hf-hub:someone/model", "widths": []}}, "timm's own"),
+        ({"regressor": {"widths": [8, 8]}}, "cannot be loaded"),
+    ],
+)
+def test_bad_model_description(change, cause, tmp_path):
+    folder = shutil.copytree(Path(inbdr_nb.__file__).parent / "shipped", tmp_path / "model")
+    description = json.loads((folder / "model.json").read_bytes())
+    (folder / "model.json").write_text(json.dumps(description | change))
+    with pytest.raises(ValueError, match=cause):
+        load_model(folder)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_gpu_agrees_with_cpu(stem):
+    on_gpu, on_cpu = (detect_rings(stem.image, device=device) for device in ("cuda", "cpu"))
+    assert evaluate(on_gpu, on_cpu)["PQ"] > 0.97
