@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lab check export
+.PHONY: demo test lab bench check export
 
 demo: $(INSTALLED)
 	$(BIN)/inbdr demo --out demo
@@ -14,6 +14,11 @@ test: check
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab nbs
+
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/scoring.py
+	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/loading.py
 
 check: $(INSTALLED)
 	$(BIN)/ruff check
@@ -27,5 +32,5 @@ export: $(INSTALLED)
 
 $(INSTALLED): settings.ini setup.py constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install $(PIP_OPTIONS) -c constraints.txt -e ".[lab,dev]"
+	$(BIN)/pip install $(PIP_OPTIONS) -c constraints.txt -e ".[lab,distributed,dev]"
 	touch $@

@@ -6,6 +6,12 @@ import pytest
 from inbdr_nb import Rings, simulate_stem
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """No test reads or fills the user's cache."""
+    monkeypatch.setenv("INBDR_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture(scope="session")
 def stem():
     """A disc that the shipped model has not seen."""

@@ -55,8 +55,48 @@ def test_simulate_then_train(tmp_path):
     assert (
         run("simulate", "--out", tmp_path / "stems", "--count", 3, "--size-px", 256).exit_code == 0
     )
-    assert run("train", tmp_path / "stems", "--out", tmp_path / "model", "--quick").exit_code == 0
+    options = "--out", tmp_path / "model", "--quick", "--random-weights"
+    assert run("train", tmp_path / "stems", *options, "--set", "n_steps=2").exit_code == 0
     about = json.loads((tmp_path / "model" / "model.json").read_bytes())["about"]
-    assert about["data"].startswith("3 sections")
-    result = run("train", "--out", tmp_path / "model", "--quick")
+    assert about["data"].startswith("3 sections") and about["recipe"]["n_steps"] == 2
+    result = run("train", *options)
     assert result.exit_code == 1 and "choose a new folder" in result.output
+
+
+@pytest.mark.parametrize(
+    "setting, cause",
+    [
+        ("epochs=3", "not a setting"),
+        ("loss", "NAME=VALUE"),
+        ("loss=huber", "choose one of"),
+        ("unet_epochs=many", "must be int"),
+        ("unet_epochs=0", "at least 1"),
+        ("unet_lr=-1", "negative"),
+        ("unrolled=no", "must be bool"),
+        ("regressor=deeplab", "needs a strip_encoder"),
+        ("encoder=resnet1000", "timm's own"),
+    ],
+)
+def test_a_bad_setting_stops_training_before_it_starts(setting, cause, tmp_path):
+    result = run("train", "--out", tmp_path, "--random-weights", "--set", setting)
+    assert result.exit_code == 1 and cause in result.output
+    assert not any(tmp_path.iterdir())
+
+
+def test_evaluate_pairs_files_by_name(circles, tmp_path):
+    for name in ("found/=a.rings.json", "found/extra.rings.json", "true/=a.json", "true/b.json"):
+        circles.save(tmp_path / name)
+    result = run("evaluate", tmp_path / "found", tmp_path / "true", "--out", tmp_path)
+    assert result.exit_code == 0 and "1 of 2 sections have no result" in result.output
+    scores = pd.read_csv(tmp_path / "scores.csv")
+    assert scores[["section", "mAR", "count_error"]].values.tolist() == [
+        ["'=a", 1, 0],
+        ["b", 0, -3],
+    ]
+    one = run("evaluate", tmp_path / "found/extra.rings.json", tmp_path / "true/b.json")
+    assert one.exit_code == 0 and "no result" not in one.output
+    assert (
+        "named like"
+        in run("evaluate", tmp_path / "found/extra.rings.json", tmp_path / "true").output
+    )
+    assert "RESULTS TRUTH" in run("evaluate", tmp_path / "found").output

@@ -20,7 +20,7 @@ def species(tmp_path, circles):
             np.where(circles.labels(), circles.labels(), -1),
         )
     lists = {
-        "train_inputimages": "inputimages\\a.jpg\r\ninputimages\\b.jpg\r\ninputimages\\c.jpg\r\n\r\n",
+        "train_inputimages": "".join(f"inputimages\\{name}.jpg\r\n" for name in "abc") + "\r\n",
         "train_annotations": "annotations/a.tiff\nannotations/b.tiff \nannotations/c.tiff",
         "test_inputimages": "./inputimages/d.jpg\n",
     }

@@ -73,6 +73,8 @@ def test_pith_chooses_between_two_stems(stem):
     [
         ({"pith": (700, 5)}, "inside the 600 x 600"),
         ({"pith": (np.nan, 5)}, "pith is"),
+        ({"pith": (1, 2, 3)}, "pith is"),
+        ({"pith": [(1, 2), (3, 4)]}, "pith is"),
         ({"um_per_px": 0}, "above 0"),
         ({"device": "abacus"}, "cannot be used"),
     ],
@@ -86,8 +88,9 @@ def test_bad_options(stem, options, cause):
     "change, cause",
     [
         ({"format_version": 99}, "Upgrade"),
-        ({"unet": {"encoder": "hf-hub:someone/model", "widths": []}}, "timm's own"),
-        ({"regressor": {"widths": [8, 8]}}, "cannot be loaded"),
+        ({"method": {"encoder": "hf-hub:someone/model"}}, "timm's own"),
+        ({"method": {"regressor_widths": [8, 8]}}, "cannot be loaded"),
+        ({"method": {"loss": "huber"}}, "choose one of"),
     ],
 )
 def test_bad_model_description(change, cause, tmp_path):

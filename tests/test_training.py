@@ -1,51 +1,213 @@
+import copy
+import os
+import socket
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+import timm
 import torch
+from fastai.callback.core import Callback
 from torch.utils.data import DataLoader
 
 from inbdr_nb import load_model
 from inbdr_nb.data.sim.stem import simulate_folder
-from inbdr_nb.train.crops import prepare
+from inbdr_nb.model.networks import make_regressor, make_unet
+from inbdr_nb.train.crops import Crops, prepare
 from inbdr_nb.train.fitting import Checkpoint
-from inbdr_nb.train.recipe import QUICK, train_model
-from inbdr_nb.train.regression import as_lists
-from inbdr_nb.train.unrolling import Strips, cache_section
+from inbdr_nb.train.hardware import HalfPrecision
+from inbdr_nb.train.recipe import PRESETS, Recipe, quick
+from inbdr_nb.train.regression import as_lists, regression_learner
+from inbdr_nb.train.run import train_model
+from inbdr_nb.train.starts import cache_section
+from inbdr_nb.train.unrolling import Strips
+
+QUICK = quick(Recipe(pretrained=False))
+# The paper's steps, with networks small enough to train in a test.
+TINY = {
+    "reduction": 2,
+    "encoder": "mobilenetv3_small_050",
+    "strip_encoder": "mobilenetv3_small_050",
+    "unet_widths": (8,) * 5,
+    "n_samples": 32,
+    "jolt_px": 1,
+    "pretrained": False,
+}
+RECIPES = {
+    "default": QUICK,
+    "paper": quick(PRESETS["paper"].changed(**TINY, regressor_widths=(8, 8))),
+    "inbd": quick(PRESETS["inbd"].changed(**TINY, regressor_widths=(8,) * 5)),
+}
 
 
-@pytest.mark.parametrize("start_method", ["fork", "spawn"])
-def test_workers_build_strips_from_updated_boundaries(start_method, tmp_path):
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stem")
+    return prepare(*simulate_folder(folder, [21], kind="conifer", size_px=320), folder, 1)
+
+
+def cached(example, recipe, folder):
+    rng = np.random.default_rng(0)
+    return [cache_section(load_model().unet, example, folder / "maps.npy", rng, recipe)]
+
+
+@pytest.mark.parametrize("start_method, preset", [("fork", "default"), ("spawn", "paper")])
+def test_workers_build_strips_from_updated_boundaries(start_method, preset, example, tmp_path):
     if start_method not in torch.multiprocessing.get_all_start_methods():
         pytest.skip(f"this system cannot {start_method}")
-    example = prepare(*simulate_folder(tmp_path, [21], size_px=256), tmp_path)
-    section = cache_section(
-        load_model().unet, example, tmp_path / "a.npy", np.random.default_rng(0)
-    )
-    strips = Strips([section], 1, n_steps=3, seed=0)
+    recipe = RECIPES[preset].changed(n_starts=1, target="ahead")
+    strips = Strips(cached(example, recipe, tmp_path), recipe)
     loader = DataLoader(
         strips, 3, collate_fn=as_lists, num_workers=1, multiprocessing_context=start_method
     )
-    for epoch, radius in ((1, 111.0), (2, 222.0)):
+    for epoch, radius in ((1, 55.0), (2, 111.0)):
         strips.epoch, strips.walks = epoch, dict.fromkeys(range(3), torch.full((96,), radius))
         ((_, targets),) = loader
         bases = [target.grid.base_px.mean() for target in targets if target.step]
         assert bases == pytest.approx([radius] * 2, rel=0.03)
 
 
-@pytest.fixture(scope="module")
-def uninterrupted(tmp_path_factory):
-    return train_model(tmp_path_factory.mktemp("whole"), recipe=QUICK, device="cpu")
+def test_spawned_workers_cut_the_same_crops(example):
+    crops = Crops([example], 2, QUICK)
+    ((rgb, _),) = DataLoader(crops, 2, num_workers=1, multiprocessing_context="spawn")
+    assert torch.equal(rgb[1], crops[1][0])
 
 
-@pytest.mark.parametrize("stage", ["unet.pt", "regressor.pt"])
-def test_interrupted_training_ends_with_the_same_weights(
-    stage, uninterrupted, tmp_path, monkeypatch
-):
-    def interrupt(self):
-        if self.file.name == stage and self.learn.epoch == 1 and self.learn.iter == 1:
-            raise KeyboardInterrupt
+class Spy(Callback):
+    order = 100
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Checkpoint, "before_batch", interrupt, raising=False)
-        train_model(tmp_path, recipe=QUICK, device="cpu")
-    assert torch.load(tmp_path / "work" / stage)["n_done"] == 1
-    assert train_model(tmp_path, recipe=QUICK, device="cpu").name == uninterrupted.name
+    def before_fit(self):
+        self.seen, self.n_updates = [], 0
+
+    def after_pred(self):
+        if self.training:
+            self.seen += zip(self.yb[0], self.pred, strict=True)
+
+    def after_step(self):
+        self.n_updates += 1
+
+
+def fit(recipe, sections, n_epochs, *callbacks):
+    torch.manual_seed(0)
+    network = make_regressor(recipe.method)
+    options = {"unet": load_model().unet, "n_workers": 0}
+    learn = regression_learner(network, sections, sections, recipe, **options)
+    with learn.no_bar(), learn.no_logging():
+        learn.fit(n_epochs, 1e-3, cbs=list(callbacks))
+    return learn
+
+
+def test_paper_epochs_take_every_ring_three_times_in_steps_of_eight(example, tmp_path):
+    recipe, spy = RECIPES["paper"].changed(n_starts=None), Spy()
+    (section,) = sections = cached(example, recipe, tmp_path)
+    fit(recipe, sections, 3, spy)
+    n_rings = len(section.radii_px) - 1
+    assert len(spy.seen) == 8 * spy.n_updates == 3 * 8 * np.ceil(3 * n_rings / 8)
+    last = {target.slot: target for target, _ in spy.seen[-len(spy.seen) // 3 :]}.values()
+    assert {target.step for target in last} == {0, 1, 2}
+    aimed = []
+    for target in last:
+        errors = [
+            np.abs(target.grid.normalise(radii).clip(-1, 1) - target.boundary.numpy()).max()
+            for radii in section.radii_px
+        ]
+        aimed += [np.flatnonzero(np.array(errors) < 1e-5)]
+    assert all(sum(ring in rings for rings in aimed) >= 3 for ring in range(1, n_rings + 1))
+
+
+def test_naive_walks_go_on_at_once_from_the_last_answer(example, tmp_path):
+    recipe, spy = RECIPES["paper"].changed(unrolled=False, target="ahead"), Spy()
+    fit(recipe, cached(example, recipe, tmp_path), 1, spy)
+    assert [target.step for target, _ in spy.seen] == [0, 1, 2] * 4 and spy.n_updates == 4
+    for (before, answer), (after, _) in zip(spy.seen, spy.seen[1:], strict=False):
+        if after.step:
+            found = before.grid.to_radii(answer.boundary.detach().numpy())
+            assert after.start_px == pytest.approx(found.clip(1))
+
+
+@pytest.mark.parametrize("preset", RECIPES)
+def test_lr_find_and_displays(preset, example, tmp_path):
+    learn = fit(RECIPES[preset], cached(example, RECIPES[preset], tmp_path), 1)
+    before = copy.deepcopy(learn.model.state_dict())
+    with chdir(tmp_path), learn.no_bar():
+        assert 1e-7 < learn.lr_find(num_it=25, end_lr=0.1, show_plot=False).valley < 0.1
+    assert all(torch.equal(before[name], now) for name, now in learn.model.state_dict().items())
+    for show, n_lines in ((learn.dls.show_batch, 1), (learn.show_results, 2)):
+        show(max_n=3)
+        assert [len(ax.lines) for ax in plt.gcf().axes] == [n_lines] * 3
+        plt.close()
+
+
+@pytest.mark.parametrize("preset", RECIPES)
+def test_networks_answer_in_single_precision_under_autocast(preset):
+    method = RECIPES[preset].method
+    strip = torch.randn(8 if method.strip == "guided" else 6, 32, 64)
+    with torch.autocast("cpu", torch.bfloat16):
+        answers = [make_unet(method)(torch.rand(2, 3, 64, 64)), *make_regressor(method)([strip])[0]]
+    assert {answer.dtype for answer in answers} == {torch.float32}
+
+
+@pytest.mark.filterwarnings("ignore:.*CUDA is not available")
+def test_mixed_precision_callback_accepts_our_batches(example, tmp_path):
+    """Without CUDA it changes no number, so it must give the plain run's weights."""
+    sections = cached(example, RECIPES["paper"], tmp_path)
+    plain, mixed = (fit(RECIPES["paper"], sections, 1, *cbs) for cbs in ([], [HalfPrecision()]))
+    assert torch.equal(plain.model.head.weight, mixed.model.head.weight)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("preset", RECIPES)
+def test_training_on_cuda(preset, tmp_path):
+    model = train_model(tmp_path, recipe=RECIPES[preset], device="cuda")
+    assert all(weights.is_cuda and weights.isfinite().all() for weights in model.parameters())
+
+
+@pytest.mark.parametrize("preset", RECIPES)
+def test_interrupted_training_ends_with_the_same_weights(preset, tmp_path, monkeypatch):
+    def train(folder):
+        return train_model(tmp_path / folder, recipe=RECIPES[preset], device="cpu")
+
+    for stage in ("unet.pt", "regressor.pt"):
+
+        def interrupt(self, stage=stage):
+            if self.file.name == stage and self.learn.epoch == 1 and self.learn.iter == 1:
+                raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Checkpoint, "before_batch", interrupt, raising=False)
+            train("cut")
+        assert torch.load(tmp_path / "cut" / "work" / stage)["n_done"] == 1
+    assert train("cut").name == train("whole").name
+
+
+def test_missing_pretrained_weights_stop_the_run_at_once(tmp_path, monkeypatch):
+    def create_model(name, pretrained, real=timm.create_model, **options):
+        if pretrained and name == "mobilenetv3_small_075":
+            raise FileNotFoundError("offline")
+        return real(name, **options)
+
+    monkeypatch.setattr(timm, "create_model", create_model)
+    recipe = RECIPES["paper"].changed(pretrained=True, strip_encoder="mobilenetv3_small_075")
+    with pytest.raises(OSError, match="mobilenetv3_small_075.*--random-weights"):
+        train_model(tmp_path, recipe=recipe)
+    assert not any(tmp_path.iterdir())
+
+
+def test_two_processes_share_one_run(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = f"--nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}".split()
+    script = Path(__file__).with_name("two_processes.py")
+    command = [sys.executable, "-m", "torch.distributed.run", *launch, script, tmp_path]
+    subprocess.run(command, check=True, timeout=300, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    first, second = (torch.load(tmp_path / f"{rank}.pt") for rank in (0, 1))
+    assert sorted(first["slots"] + second["slots"]) == list(range(12))
+    assert first["steps"] + second["steps"] == 8  # Two thirds go on from a predicted boundary.
+    assert first["walks"] == second["walks"]
+    assert torch.equal(first["weights"], second["weights"])
+    assert first["name"] == second["name"] == load_model(tmp_path / "model").name

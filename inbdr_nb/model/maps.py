@@ -12,10 +12,9 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..data.images import Picture, View, view_of
-from .unet import UNet
 
 # %% ../../nbs/model/03_maps.ipynb #dd5daa1d
 WORKING_PX = 1024  # The networks see the wood at about this diameter, whatever the image's size
@@ -48,14 +47,14 @@ class Maps:
     pith: NDArray  # (row, col)
     boundary: NDArray
     background: NDArray
-    inward: NDArray  # (2, row, col): x and y of the way to the pith; short where unsure
+    inward: NDArray  # (2, row, col): x and y of the way to the pith, if the UNet predicts it
 
 
-def segment(unet: UNet, rgb: NDArray) -> Maps:
+def segment(unet: nn.Module, rgb: NDArray) -> Maps:
     "Run the UNet on a whole picture of any size."
     height, width = rgb.shape[:2]
     padded = cv2.copyMakeBorder(rgb, 0, -height % 32, 0, -width % 32, cv2.BORDER_REPLICATE)
     with torch.inference_mode():
         output = unet.eval()(as_tensor(padded)[None].to(next(unet.parameters()).device))
-    pith, boundary, background, *inward = output[0, :, :height, :width].cpu().numpy()
-    return Maps(rgb, pith, boundary, background, np.stack(inward))
+    planes = np.ascontiguousarray(output[0, :, :height, :width].cpu().numpy())
+    return Maps(rgb, planes[0], planes[1], planes[2], planes[3:])

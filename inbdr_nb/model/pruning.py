@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .field import LOGIT_STEP, Field, sample
-from .polar import CLEAR_PX
 
 # %% ../../nbs/model/11_pruning.ipynb #7a55575c
 MIN_MERIT = 0.2
@@ -25,9 +24,9 @@ def support_of(field: Field, radii_px: NDArray) -> NDArray:
     return 1 / (1 + np.exp(-(np.max(near, axis=0) - 128) * LOGIT_STEP))
 
 
-def merit(radii_px: NDArray, support: NDArray) -> NDArray:
+def merit(radii_px: NDArray, support: NDArray, clear_px: float) -> NDArray:
     "Per line after the pith: its mean support where it runs alone, less if that stretch is short."
-    apart = np.diff(radii_px, axis=0) > CLEAR_PX
+    apart = np.diff(radii_px, axis=0) > clear_px
     alone = apart & np.vstack([apart[1:], np.ones_like(apart[:1])])
     merits = (support[1:] * alone).mean(axis=1) / (alone.mean(axis=1) + 0.1)
     if alone[-1].mean() > 0.5:  # The cambium ends a ring whether or not it shows as a line.
@@ -46,6 +45,9 @@ def close_gaps(radii_px: NDArray) -> NDArray:
 def prune(field: Field, radii_px: NDArray, sigma_px: NDArray) -> tuple[NDArray, NDArray]:
     "Drop the lines that nothing supports, weakest first, judging their neighbours anew each time."
     support, kept = support_of(field, radii_px), np.arange(len(radii_px))
-    while len(kept) > 1 and (merits := merit(radii_px[kept], support[kept])).min() < MIN_MERIT:
+    while len(kept) > 1:
+        merits = merit(radii_px[kept], support[kept], field.method.clear_px)
+        if merits.min() >= MIN_MERIT:
+            break
         kept = np.delete(kept, merits.argmin() + 1)
     return close_gaps(radii_px[kept]), sigma_px[kept[1:] - 1]

@@ -8,20 +8,21 @@ __all__ = ['MODEL_VERSION', 'RingModel', 'read_model', 'choose_device', 'place',
 # %% ../../nbs/model/13_weights.ipynb #6c51a6f8
 import hashlib
 import json
+from dataclasses import asdict
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import timm
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import nn
 
 from ..data.files import check_version, replacing
-from .regressor import RadialRegressor
-from .unet import UNet
+from .method import Method, from_json
+from .networks import make_regressor, make_unet
+from .regressor import Regressor
 
 # %% ../../nbs/model/13_weights.ipynb #92050aa9
 MODEL_VERSION = 1
@@ -30,9 +31,11 @@ MODEL_VERSION = 1
 class RingModel(nn.Module):
     "Both stages of INBD-R, and the facts about how they were made."
 
-    def __init__(self, unet: UNet, regressor: RadialRegressor, about: dict[str, Any]) -> None:
+    def __init__(
+        self, method: Method, unet: nn.Module, regressor: Regressor, about: dict[str, Any]
+    ) -> None:
         super().__init__()
-        self.unet, self.regressor, self.about = unet, regressor, about
+        self.method, self.unet, self.regressor, self.about = method, unet, regressor, about
         self.name = "unsaved"  # A loaded model is named after its weights
 
     def save(self, folder: str | Path) -> None:
@@ -43,8 +46,7 @@ class RingModel(nn.Module):
         }
         description = {
             "format_version": MODEL_VERSION,
-            "unet": self.unet.config,
-            "regressor": self.regressor.config,
+            "method": asdict(self.method),
             "about": self.about,
         }
         with replacing(Path(folder) / "weights.safetensors") as scratch:
@@ -57,11 +59,8 @@ def read_model(folder: Path) -> RingModel:
     "Rebuild the networks that a folder describes. Nothing in it is run, and nothing downloaded."
     description = json.loads((folder / "model.json").read_bytes())
     check_version(description["format_version"], MODEL_VERSION, folder)
-    encoder, widths = description["unet"]["encoder"], description["unet"]["widths"]
-    if ":" in encoder or not timm.is_model(encoder):  # timm would fetch "hf-hub:..." names.
-        raise ValueError(f"{encoder!r} is not one of timm's own encoders")
-    regressor = RadialRegressor(**description["regressor"])
-    model = RingModel(UNet(encoder, widths), regressor, description["about"])
+    method = Method(**from_json(description["method"]))
+    model = RingModel(method, make_unet(method), make_regressor(method), description["about"])
     weights = (folder / "weights.safetensors").read_bytes()
     model.load_state_dict(load(weights))
     model.name = f"sha256:{hashlib.sha256(weights).hexdigest()[:16]}"
@@ -99,7 +98,7 @@ def load_model(
         )
     try:
         model = read_model(folder)
-    except (ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+    except (ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         raise ValueError(f"The model in {folder} cannot be loaded: {error}") from error
     return place(model, choose_device(device)).eval()
 

@@ -51,8 +51,9 @@ def locate(growth: Growth, radius_px: NDArray, column: NDArray) -> NDArray:
 class Canvas:
     "A picture being painted, in which every pixel knows where in the stem it lies."
 
-    def __init__(self, growth: Growth, rng: Generator) -> None:
+    def __init__(self, growth: Growth, rng: Generator, traits: Generator | None = None) -> None:
         self.growth, self.rng, self.size = growth, rng, growth.size_px
+        self.traits = traits or rng  # Draws what all stems of a species share
         self.rgb = np.ones((3, self.size, self.size), np.float32)
         self.y, self.x = np.indices((self.size, self.size), np.float32)
         dx, dy = self.x - float(growth.centre[0]), self.y - float(growth.centre[1])

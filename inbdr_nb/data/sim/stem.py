@@ -64,6 +64,7 @@ def simulate_stem(
     kind: str | None = None,  # "thin" (a stained section), "conifer" or "broadleaf" (discs)
     size_px: int = 1024,  # Side of the picture, 128 to 4096
     n_rings: int | None = None,
+    species: int | None = None,  # Thin sections with the same number share stains and tissue
 ) -> Stem:
     "A random stem. The same arguments always give the same one."
     if kind is not None and kind not in KINDS:
@@ -72,10 +73,12 @@ def simulate_stem(
         raise ValueError(f"size_px is {size_px}; the simulator paints 128 to 4096 px.")
     if n_rings is not None and n_rings < 1:
         raise ValueError(f"n_rings is {n_rings}; a stem has at least one ring.")
+    if species is not None and kind != "thin":
+        raise ValueError("Only thin sections have species; give kind='thin'.")
     rng = np.random.default_rng(seed)
     kind = kind or str(rng.choice(list(KINDS), p=list(KINDS.values())))
     growth = grow(rng, size_px, n_rings or draw_age(rng, kind, size_px), shrub=kind == "thin")
-    canvas = Canvas(growth, rng)
+    canvas = Canvas(growth, rng, None if species is None else np.random.default_rng(species))
     if kind == "thin":
         damage_section(canvas, paint_thin_section(canvas))
         mount_on_slide(canvas)

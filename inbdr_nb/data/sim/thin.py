@@ -95,8 +95,13 @@ def place_vessels(canvas: Canvas, radius_px: float) -> tuple[NDArray, NDArray, N
     rng, radii = canvas.rng, canvas.growth.radii_px
     widths = np.diff(radii, axis=0)
     area = (widths * radii[1:]).ravel()
-    n_loose = int(rng.uniform(0.04, 0.3) * area.sum() * 2 / N_ANGLES / radius_px**2)
-    in_row = rng.choice([0, 0, 0.15, 0.4, 0.8]) * np.pi * radii[1:-1].mean(axis=1).sum() / radius_px
+    n_loose = int(canvas.traits.uniform(0.04, 0.3) * area.sum() * 2 / N_ANGLES / radius_px**2)
+    in_row = (
+        canvas.traits.choice([0, 0, 0.15, 0.4, 0.8])
+        * np.pi
+        * radii[1:-1].mean(axis=1).sum()
+        / radius_px
+    )
     n_loose, n_row = min(n_loose, canvas.size**2 // 80), int(in_row)
     spot = rng.choice(area.size, n_loose + n_row, p=area / area.sum())
     ring, column = np.divmod(spot, N_ANGLES)
@@ -126,7 +131,7 @@ def vessel_mask(canvas: Canvas, radius_px: float) -> NDArray:
 # %% ../../../nbs/data/sim/03_thin.ipynb #4fdad9b4
 def latewood(canvas: Canvas) -> tuple[NDArray, NDArray]:
     "What marks a year's end: walls thickening through the season, and a line of flat cells."
-    rng = canvas.rng
+    rng = canvas.traits
     strength = rng.choice([0.03, 0.1, 0.2, 0.45]) * yearly(canvas, 1, between=0.3, along=0.2)
     thickening = strength * canvas.season ** log_uniform(rng, 1, 6)
     thickening += rng.uniform(0, 0.05) * streaks(canvas, 6, log_uniform(rng, 5, 30))
@@ -139,7 +144,7 @@ def latewood(canvas: Canvas) -> tuple[NDArray, NDArray]:
 # %% ../../../nbs/data/sim/03_thin.ipynb #335762c3
 def paint_xylem(canvas: Canvas, stains: Stains, files: NDArray, cell_px: float) -> None:
     "Fibres, ring boundaries, rays and vessels."
-    rng = canvas.rng
+    rng = canvas.traits
     thickening, line = latewood(canvas)
     wall = yearly(canvas, rng.uniform(0.3, 0.8), between=rng.uniform(0, 0.08), along=0.04)
     walls = cell_walls(canvas, files, cell_px, wall + thickening)
@@ -195,7 +200,7 @@ def paint_bark(canvas: Canvas, stains: Stains, phloem: NDArray, loose: NDArray) 
 # %% ../../../nbs/data/sim/03_thin.ipynb #3ac77542
 def paint_thin_section(canvas: Canvas) -> Stains:
     "An undamaged stained section on clear glass."
-    rng = canvas.rng
+    rng = canvas.traits
     stains, cell_px = choose_stains(rng), log_uniform(rng, 2.2, 7)
     files = file_number(canvas, cell_px)
     loose = round_cells(canvas, max(4, cell_px * rng.uniform(1.3, 3)))
