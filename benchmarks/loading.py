@@ -1,4 +1,4 @@
-"""Peak memory while preparing MiSCS-like sections for the `paper` preset: 68, of up to 10,000 px."""
+"""Peak memory while preparing 68 MiSCS-like sections of up to 10,000 px for the paper preset."""
 
 import multiprocessing
 import resource

@@ -168,7 +168,7 @@ def score_results(results: Path, truth: Path, out: Path | None) -> None:
     scores = score_files(results, truth)
     means = scores.agg(["mean"]).drop(columns="found")
     typer.echo(f"{scores.round(3).to_string()}\n\n{means.round(3).to_string()}")
-    if n_missing := int((~scores["found"]).sum()):
+    if n_missing := scores["found"].tolist().count(False):
         typer.echo(f"{n_missing} of {len(scores)} sections have no result, and count as no rings.")
     if out:
         write_csv(scores.reset_index(), out / "scores.csv")

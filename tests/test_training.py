@@ -125,7 +125,7 @@ def test_naive_walks_go_on_at_once_from_the_last_answer(example, tmp_path):
     assert [target.step for target, _ in spy.seen] == [0, 1, 2] * 4 and spy.n_updates == 4
     for (before, answer), (after, _) in zip(spy.seen, spy.seen[1:], strict=False):
         if after.step:
-            found = before.grid.to_radii(answer.boundary.detach().numpy())
+            found = before.grid.to_radii(answer.boundary.detach().numpy().clip(-1, 1))
             assert after.start_px == pytest.approx(found.clip(1))
 
 

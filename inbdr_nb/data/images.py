@@ -65,7 +65,8 @@ def decode_common(path: Path, enough_px: int | None) -> tuple[NDArray, tuple[int
     with quiet, Image.open(path) as file:
         shape = file.height, file.width
         check_size(shape)
-        if file.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+        sideways = file.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        if sideways and file.format != "TIFF":  # Pillow gives a TIFF's size as it is shown.
             shape = file.width, file.height
         if enough_px:
             share = enough_px / max(shape)
@@ -84,7 +85,9 @@ def decode_tiff(path: Path, enough_px: int | None) -> tuple[NDArray, tuple[int, 
         full, page = file.series[0], file.pages.first
         # Pillow knows palettes, CMYK, inverted grey and rotated pages; tifffile knows the rest.
         if page.photometric in (0, 3, 5) or page.tags.valueof("Orientation", 1) != 1:
-            return decode_common(path, enough_px)
+            pixels, shape = decode_common(path, enough_px)
+            negative = page.photometric == 0 and page.bitspersample > 8  # Pillow leaves these.
+            return 255 - to_bytes(pixels) if negative else pixels, shape
         enough = [level for level in full.levels if max(level.shape) >= (enough_px or np.inf)]
         level = enough[-1] if enough else full
         if level.axes not in ("YX", "YXS", "SYX", "CYX"):

@@ -7,6 +7,7 @@ __all__ = ['wrap_input', 'make_circular', 'stretch', 'Pyramid', 'DeepLabRegresso
 
 # %% ../../nbs/model/16_deeplab.ipynb #94c75a4f
 from functools import partial
+from typing import Any
 
 import torch
 from timm.layers.norm_act import BatchNormAct2d
@@ -30,7 +31,7 @@ def make_circular(network: nn.Module) -> None:
             norm = nn.InstanceNorm2d(layer.num_features, affine=True)
             norm.weight, norm.bias = layer.weight, layer.bias
             # timm keeps the activation inside its normalisation layers.
-            act = layer.act if isinstance(layer, BatchNormAct2d) else nn.Identity()
+            act: Any = layer.act if isinstance(layer, BatchNormAct2d) else nn.Identity()
             setattr(network, name, nn.Sequential(norm, act))
         elif isinstance(layer, nn.Conv2d) and (n_columns := int(layer.padding[1])):
             layer.register_forward_pre_hook(partial(wrap_input, n_columns))

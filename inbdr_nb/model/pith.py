@@ -50,7 +50,7 @@ def convergence(maps: Maps, centre: NDArray) -> float:
     "Near 1 if the wood points at `centre` from all sides, near 0 if nothing does."
     voters, arrows = arrows_in(maps, 64)
     way = complex(*centre) - voters
-    toward = (arrows * np.exp(-1j * np.angle(way))).real
+    toward = np.real(arrows * np.exp(-1j * np.angle(way)))
     sector = (np.angle(way) / (2 * np.pi) * 12 % 12).astype(int) % 12
     return float(np.mean(np.bincount(sector, toward, 12) / (np.bincount(sector, None, 12) + 1)))
 

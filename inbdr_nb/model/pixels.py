@@ -35,7 +35,7 @@ class PixelRegressor(Regressor):
     def __init__(self, method: Method, n_in: int, *, pretrained: bool = False) -> None:
         super().__init__()
         encoder, widths = str(method.strip_encoder), method.regressor_widths
-        self.unet = PlainUNet(encoder, widths, n_in=n_in, n_out=1, pretrained=pretrained)
+        self.unet = PlainUNet(encoder, widths, n_in=n_in, offsets=[0], pretrained=pretrained)
         make_circular(self)
 
     def predict(self, strip: Tensor) -> Prediction:

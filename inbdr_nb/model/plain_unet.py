@@ -39,7 +39,7 @@ class Decoder(nn.Module):
 
 # %% ../../nbs/model/15_plain_unet.ipynb #bdd053c2
 class PlainUNet(nn.Module):
-    "`n_in` channels to `n_out` logits per pixel, at any size."
+    "`n_in` channels to a few logits per pixel, at any size."
 
     def __init__(
         self,
@@ -47,13 +47,14 @@ class PlainUNet(nn.Module):
         widths: Sequence[int],  # Decoder channels at strides 1 to 16
         *,
         n_in: int = 3,
-        n_out: int = 3,
+        offsets: Sequence[float] = (-4, -2, -2),  # Each output's first logit
         pretrained: bool = False,
     ) -> None:
         super().__init__()
         self.encoder = make_encoder(encoder, pretrained=pretrained, in_chans=n_in)
         self.decoder = Decoder([n_in, *self.encoder.feature_info.channels()], widths)
-        self.head = nn.Conv2d(widths[0], n_out, 1)
+        self.head = nn.Conv2d(widths[0], len(offsets), 1)
+        self.head.bias = nn.Parameter(torch.tensor(offsets, dtype=torch.float32))
 
     def logits(self, inputs: Tensor) -> Tensor:
         "For inputs that are normalised already."

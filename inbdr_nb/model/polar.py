@@ -147,7 +147,7 @@ def make_strip(
     rgb = recolour(np.dstack(list(planes[:3]))).transpose(2, 0, 1) if recolour else planes[:3]
     rest = [*(planes[3:] - 128) * LOGIT_STEP, (radii - radii.min()) / np.ptp(radii)]
     if grid.method.strip == "plain":
-        mean, std = 255 * np.float32([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD])[..., None, None]
+        mean, std = 255 * np.array([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD])[..., None, None]
         return np.stack([*(rgb.clip(0, 255) - mean) / std, *rest], dtype=np.float32)
     rgb = rgb - rgb.mean(axis=(1, 2), keepdims=True)
     channels = [*rgb / (rgb.std() + 3), *rest, *guides(field, grid, start_px)]

@@ -39,11 +39,10 @@ class RingModel(nn.Module):
         self.name = "unsaved"  # A loaded model is named after its weights
 
     def save(self, folder: str | Path) -> None:
-        "Write `weights.safetensors`, in half precision, and `model.json`."
+        "Write `weights.safetensors` and `model.json`."
+        # Kernels are halved to save space. Variances can exceed half precision's 65,504.
         state = self.state_dict().items()
-        halves = {
-            k: (v.half() if v.is_floating_point() else v).cpu().contiguous() for k, v in state
-        }
+        halves = {k: (v.half() if v.ndim > 1 else v).cpu().contiguous() for k, v in state}
         description = {
             "format_version": MODEL_VERSION,
             "method": asdict(self.method),

@@ -6,7 +6,7 @@
 __all__ = ['overlay_grid', 'plot_calibration', 'batch_diagram', 'paper_figures']
 
 # %% ../../nbs/paper/04_figures.ipynb #579910d2
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +74,7 @@ def paper_figures(
         model = load_model(folder_of(out, seed, group) / name, device=device)
         return [rings_by(model, s, give_pith=s.species not in group) for s in sections]
 
-    def beside_truth(section: Section, groups: dict[str, Sequence[str]]) -> dict[str, Rings]:
+    def beside_truth(section: Section, groups: Mapping[str, Sequence[str]]) -> dict[str, Rings]:
         results = {name: found(name, group, [section])[0] for name, group in groups.items()}
         return {section.species: truth_of(section)} | results
 

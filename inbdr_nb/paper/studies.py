@@ -33,12 +33,12 @@ SMALL = {
     "unet_widths": (8, 16, 24, 32, 48),
     "n_samples": 32,
     "clear_px": 4.0,
-    "strip_encoder": "mobilenetv3_small_100.lamb_in1k",
+    "strip_encoder": "mobilenetv3_small_050.lamb_in1k",
     "crop_px": 128,
-    "n_crops": None,
-    "unet_epochs": 100,
-    "unet_lr": 5e-3,
-    "regressor_epochs": 6,
+    "n_crops": 320,
+    "unet_epochs": 22,
+    "unet_lr": 1e-2,
+    "regressor_epochs": 8,
     "jolt_px": 1.5,
     "strip_batch": 3,
     "regressor_lr": 3e-3,
@@ -46,13 +46,13 @@ SMALL = {
 
 # %% ../../nbs/paper/02_studies.ipynb #bb36989e
 def simulate_species(folder: Path, species: int, n_train: int, n_test: int) -> list[Section]:
-    "Small thin sections of one simulated species, with 4 to 7 rings."
+    "Small thin sections of one simulated species, with 3 to 6 rings."
     sections = []
     for index, split in enumerate(["train"] * n_train + ["test"] * n_test):
         image = folder / f"sim{species}" / f"sim{species}_{index:02}.png"
         sections.append(Section(image, image.with_suffix(".rings.json"), image.parent.name, split))
         if not sections[-1].annotation.exists():
-            options = {"size_px": 320, "n_rings": 4 + index % 4, "species": species}
+            options = {"size_px": 256, "n_rings": 3 + index % 4, "species": species}
             simulate_stem(10_000 + 100 * species + index, kind="thin", **options).save(image)
     return sections
 
