@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lab bench check export
+.PHONY: demo test lab bench check export refresh
 
 demo: $(INSTALLED)
 	$(BIN)/inbdr demo --out demo
@@ -16,6 +16,7 @@ lab: $(INSTALLED)
 	$(BIN)/jupyter lab nbs
 
 bench: $(INSTALLED)
+	$(BIN)/python benchmarks/simulated.py
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/loading.py
@@ -29,6 +30,11 @@ export: $(INSTALLED)
 	$(BIN)/ruff format
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
+
+# Runs the notebooks in NB and keeps their outputs, without a warning that importing fastai sets off.
+refresh: export
+	PYTHONWARNINGS=ignore::FutureWarning:torch.jit._script $(BIN)/nbdev_test $(NB) --n-workers 1 --save
+	$(BIN)/nbdev-clean
 
 $(INSTALLED): settings.ini setup.py constraints.txt
 	$(PYTHON) -m venv .venv

@@ -30,7 +30,7 @@ Device = Annotated[
 RandomWeights = Annotated[
     bool, typer.Option("--random-weights", help="Start without ImageNet weights.")
 ]
-DEMO_SEED = 2010
+DEMO_SEED = 2011
 
 # %% ../nbs/03_cli.ipynb #aa9ee619
 @contextmanager

@@ -28,6 +28,10 @@ NOT_STEMS = {
     "coins": data.coins,
     "bricks": data.brick,
     "page": data.page,
+    "photographer": data.camera,
+    "rocket": data.rocket,
+    "retina": data.retina,
+    "stained gut": data.immunohistochemistry,
 }
 
 
@@ -62,7 +66,7 @@ def test_large_jpeg_gives_full_size_outlines(stem, tmp_path):
 
 
 def test_pith_chooses_between_two_stems(stem):
-    other = inbdr_nb.simulate_stem(2010, kind="thin", size_px=600, n_rings=4)
+    other = inbdr_nb.simulate_stem(2013, kind="thin", size_px=600, n_rings=4)
     both = np.hstack([stem.image, other.image])
     assert len(detect_rings(both, pith=stem.rings.centre)) == 8
     assert len(detect_rings(both, pith=other.rings.centre + [600, 0])) == 4
@@ -105,3 +109,15 @@ def test_bad_model_description(change, cause, tmp_path):
 def test_gpu_agrees_with_cpu(stem):
     on_gpu, on_cpu = (detect_rings(stem.image, device=device) for device in ("cuda", "cpu"))
     assert evaluate(on_gpu, on_cpu)["PQ"] > 0.97
+
+
+@pytest.mark.parametrize("n_rings, size_px", [(3, 400), (5, 2000), (8, 600), (30, 1000)])
+def test_a_plain_target_of_few_or_many_rings(n_rings, size_px):
+    y, x = np.indices((size_px, size_px)) / size_px
+    radius = np.hypot(x - 0.48, y - 0.52) / 0.42
+    image = (1 - 0.45 * (radius * n_rings % 1) ** 3)[..., None] * [215, 170, 110]
+    image[(radius > 1) | (radius < 0.02)], image[radius > 1.06] = [70, 45, 30], 245
+    image += np.random.default_rng(0).normal(0, 5, image.shape)
+    rings = detect_rings(image.clip(0, 255).astype(np.uint8))
+    assert len(rings) == n_rings
+    assert rings.radii()[1].mean() == pytest.approx(0.42 * size_px / n_rings, rel=0.03)

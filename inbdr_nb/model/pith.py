@@ -39,7 +39,7 @@ def vote(maps: Maps) -> NDArray:
     voters, arrows = arrows_in(maps, 64)
     size = max(maps.pith.shape)
     grid = np.linspace(-1, 1, 7)[:, None] + 1j * np.linspace(-1, 1, 7)
-    candidates, best = voters[::5], 0j
+    candidates, best = np.r_[voters[::5], 0], 0j  # With no wood at all, the corner wins.
     for spread in (size / 20, size / 100, 0):
         best = candidates[agreement(candidates, voters, arrows, size / 12).argmax()]
         candidates = best + spread * grid.ravel()
