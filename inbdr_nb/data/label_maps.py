@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-from .images import TIFF_SUFFIXES, to_rgb
+from .images import TIFF_SUFFIXES, open_large, to_rgb
 from .outlines import centroid
 
 # %% ../../nbs/data/06_label_maps.ipynb #13291766
@@ -82,11 +82,17 @@ def outward_order(
     regions: NDArray,  # (row, col): 0 background, 1 pith, 2... rings in any order
 ) -> list[int]:
     "The rings from the inside out. Two are compared only along rays that meet both."
-    rows, cols = np.nonzero(regions > 1)
-    centre = np.argwhere(regions == 1 if (regions == 1).any() else regions > 1).mean(axis=0)
+    # Their rims say as much as all their pixels, in a fraction of the memory.
+    rims = cv2.morphologyEx(regions.astype(np.int16), cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0
+    rows, cols = np.nonzero(rims & (regions > 1))
+    pith = np.argwhere(regions == 1)
+    centre = (pith if len(pith) else np.c_[rows, cols]).mean(axis=0)
     offset = (cols - centre[1]) + 1j * (rows - centre[0])
-    cell = regions[rows, cols] * 360 + np.degrees(np.angle(offset)).round().astype(int) % 360
-    n_cells = (regions.max() + 1) * 360
+    cell = (
+        regions[rows, cols].astype(int) * 360
+        + np.degrees(np.angle(offset)).round().astype(int) % 360
+    )
+    n_cells = (int(regions.max()) + 1) * 360
     counts = np.bincount(cell, minlength=n_cells)
     radius = np.bincount(cell, np.abs(offset), n_cells) / np.where(counts, counts, np.nan)
     radius = radius.reshape(-1, 360)
@@ -114,7 +120,7 @@ def from_colours(rgb: NDArray) -> NDArray:
     used[list(special)] = False
     if used.sum() > MAX_LABELS:
         raise ValueError(f"it has {used.sum()} colours, so it is a picture and not an annotation")
-    colours, numbers = np.flatnonzero(used), np.zeros(2**24, np.int32)
+    colours, numbers = np.flatnonzero(used), np.zeros(2**24, np.int16)
     numbers[list(special)] = list(special.values())
     numbers[colours] = 2 + np.arange(len(colours))
     if len(colours):
@@ -129,7 +135,7 @@ def read_array(path: Path) -> NDArray:
         return np.load(path, allow_pickle=False)
     if path.suffix.lower() in TIFF_SUFFIXES:
         return tifffile.imread(path)
-    with Image.open(path) as file:
+    with open_large(path) as file:
         return np.asarray(file.convert("RGB") if file.mode == "P" else file)
 
 
@@ -140,7 +146,7 @@ def read_label_map(path: Path) -> NDArray:
         coloured = labels.ndim == 3
         if coloured:
             labels = from_colours(to_rgb(labels[..., :3]))
-    except (OSError, ValueError, EOFError) as error:
+    except (OSError, ValueError, EOFError, Image.DecompressionBombError) as error:
         raise ValueError(f"{path} cannot be read as a label map: {error}") from error
     if coloured or labels.min() < 0:
         return give_to_nearest(labels.clip(0), labels == 0)

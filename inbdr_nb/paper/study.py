@@ -28,13 +28,14 @@ from ..model.locate import NoStemError, reduced_view
 from ..model.maps import segment
 from ..model.targets import draw_targets
 from ..model.weights import RingModel, choose_device, load_model
+from ..train.hardware import n_processes
 from ..train.recipe import Recipe
 from inbdr_nb.train.run import (
     cache_sections,
     claim,
     digest,
-    fetch_weights,
     prepare_sections,
+    rehearse,
     train_regressor,
     train_unet,
 )
@@ -168,11 +169,13 @@ def run_study(
 ) -> pd.DataFrame:
     "Every score: a row per seed, variant and test section. Called again, it carries on."
     parts = [study.of([name], split) for name in study.species for split in ("train", "test")]
+    if n_processes() > 1:
+        raise ValueError("The study runs in one process only.")
     if len(study.species) < 2 or not all(parts):
         raise ValueError("The study needs two species or more, each with training and test lists.")
     if not (Path(out) / "work" / "plan.json").exists():
-        fetch_weights(study.paper)
-        fetch_weights(study.inbd)
+        rehearse(study.paper)
+        rehearse(study.inbd)
     data = digest([*study.sections, *study.unseen])
     claim(Path(out), {"data": data, "paper": asdict(study.paper), "inbd": asdict(study.inbd)})
     chosen = choose_device(device)
