@@ -121,6 +121,7 @@ def test_own_zips_and_folders(host, tmp_path):
     assert summary(load_miscs(source=tmp_path / "my shrubs")) == expected("EH")
     with pytest.raises(FileNotFoundError, match="no MiSCS images of VM"):
         load_miscs(["EH", "VM"], source=tmp_path / "my shrubs")
+    assert summary(load_miscs(source=tmp_path)) == expected("EH", "DO", "VM")
     assert host.asked == []
 
 

@@ -21,10 +21,10 @@ from inbdr_nb.train.crops import Crops, prepare
 from inbdr_nb.train.fitting import Checkpoint
 from inbdr_nb.train.hardware import HalfPrecision
 from inbdr_nb.train.recipe import PRESETS, Recipe, quick
-from inbdr_nb.train.regression import as_lists, regression_learner
+from inbdr_nb.train.regression import regression_learner
 from inbdr_nb.train.run import train_model
 from inbdr_nb.train.starts import cache_section
-from inbdr_nb.train.unrolling import Strips
+from inbdr_nb.train.unrolling import Strips, as_lists
 
 QUICK = quick(Recipe(pretrained=False))
 # The paper's steps, with networks small enough to train in a test.

@@ -38,8 +38,8 @@ def write_csv(table: "DataFrame", path: Path) -> None:
 # %% ../../nbs/data/04_files.ipynb #332bc910
 def check_version(found: object, newest: int, path: Path) -> None:
     "Refuse a file from a later release, which may hold things that this one would lose."
-    if not isinstance(found, int) or not 1 <= found <= newest:
+    if found not in range(1, newest + 1):
         raise ValueError(
-            f"{path} has format version {found}, and this inbdr_nb reads up to {newest}. "
+            f"{path} has format version {found!r}, and this inbdr_nb reads up to {newest}. "
             "Upgrade inbdr_nb to open it."
         )

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pooch
 
-from .datasets import Section, cache_folder, find_sections
+from .datasets import Section, cache_folder, find_sections, sections_below
 
 # %% ../../nbs/data/10_miscs.ipynb #1e0da44d
 SPECIES = {"DO": "Dryas octopetala", "EH": "Empetrum hermaphroditum", "VM": "Vaccinium myrtillus"}
@@ -39,9 +39,13 @@ def download(code: str, version: int, url: str) -> list[Section]:
 
 # %% ../../nbs/data/10_miscs.ipynb #a33b3530
 def on_disk(source: Path, codes: Sequence[str], version: int) -> list[Section]:
-    "The sections in a zip, in a folder of the published zips, or in an unpacked folder."
-    archives = [source / f"{code}_v{version}.zip" for code in codes]
-    return find_sections(*([path for path in archives if path.is_file()] or [source]))
+    "The sections in a zip; or in a folder, where each species is unpacked or still a zip."
+    if not source.is_dir():
+        return find_sections(source)
+    unpacked = sections_below(source.resolve())
+    zipped = sorted(set(codes) - {code_in(section.image) for section in unpacked})
+    archives = [source / f"{code}_v{version}.zip" for code in zipped]
+    return unpacked + find_sections(*(path for path in archives if path.is_file()))
 
 
 def code_in(image: Path) -> str:
