@@ -571,6 +571,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'inbdr_nb/train/regression.py'),
                                            'inbdr_nb.train.regression.strip_loss': ( 'train/regression.html#strip_loss',
                                                                                      'inbdr_nb/train/regression.py'),
+                                           'inbdr_nb.train.regression.strip_workers': ( 'train/regression.html#strip_workers',
+                                                                                        'inbdr_nb/train/regression.py'),
                                            'inbdr_nb.train.regression.strips_per_step': ( 'train/regression.html#strips_per_step',
                                                                                           'inbdr_nb/train/regression.py')},
             'inbdr_nb.train.run': { 'inbdr_nb.train.run.cache_sections': ('train/run.html#cache_sections', 'inbdr_nb/train/run.py'),
