@@ -22,7 +22,7 @@ from fastai.torch_core import to_device
 from torch.utils.data import DataLoader
 
 from ..data.files import replacing
-from .hardware import gathered, hardware_callbacks, rank
+from .hardware import gathered, hardware_callbacks, leaving_cores, rank
 from .recipe import Recipe
 
 # %% ../../nbs/train/03_fitting.ipynb #d607f80e
@@ -58,10 +58,23 @@ class FreshEpoch(Callback):
 class RingLearner(Learner):
     "A `Learner` for either stage, on the device where its network already is."
 
-    def __init__(self, loaders: list[Loader], model: Any, cbs: list[Any], **options: Any) -> None:
+    def __init__(
+        self,
+        loaders: list[Loader],
+        model: Any,
+        cbs: list[Any],
+        n_busy: int = 0,  # Cores to leave to the loader's workers
+        **options: Any,
+    ) -> None:
         device = next(model.parameters()).device
         cbs = [FreshEpoch(), *cbs, *hardware_callbacks(device)]
         super().__init__(DataLoaders(*loaders, device=device), model, cbs=cbs, **options)
+        self.n_busy = n_busy
+
+    def fit(self, *args: Any, **options: Any) -> None:
+        # Not a callback: fastai skips `after_fit` when a run is interrupted.
+        with leaving_cores(self.n_busy):
+            super().fit(*args, **options)
 
     def show_results(self, ds_idx: int = 1, max_n: int = 4) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
         "Draw validation items (or, with `ds_idx=0`, training items) with the model's answers."

@@ -7,6 +7,7 @@ __all__ = ['strip_loss', 'regression_loss', 'strip_error', 'strip_workers', 'str
 
 # %% ../../nbs/train/07_regression.ipynb #57157767
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from fastai.callback.training import GradientAccumulation, GradientClip
@@ -16,7 +17,7 @@ from ..model import losses
 from ..model.method import Method
 from ..model.regressor import Prediction, Regressor
 from .fitting import Loader, RingLearner
-from .hardware import Share, ShareCores, my_share, n_processes, spare_cores
+from .hardware import Share, my_share, n_processes, spare_cores
 from .recipe import Recipe
 from .starts import Cached
 from .unrolling import NaiveStrips, Strips, Target, Unrolling, as_lists
@@ -96,7 +97,9 @@ def regression_learner(
         Loader(strips, size, sampler=Share(strips, batch), **options),
         Loader(fixed, size, **options),
     ]
-    cbs = [Unrolling(), ShareCores()]
+    cbs: list[Any] = [Unrolling()]
     cbs += [GradientAccumulation(share)] if singly else []
     cbs += [GradientClip()] if recipe.schedule == "one_cycle" else []
-    return RingLearner(loaders, regressor, cbs, loss_func=regression_loss, metrics=strip_error)
+    return RingLearner(
+        loaders, regressor, cbs, workers, loss_func=regression_loss, metrics=strip_error
+    )
