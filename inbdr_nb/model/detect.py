@@ -80,7 +80,8 @@ def start_of(model: RingModel, maps: Maps, pith: NDArray | None) -> tuple[NDArra
     elif len(pith) == 1:
         centre, radii = find_pith(maps, pith[0], fixed=True)
     else:
-        centre, radii = centroid(pith), np.maximum(radii_of(pith, centroid(pith), 720), 1)
+        centre = centroid(pith)
+        radii = np.maximum(radii_of(pith, centre, 720), 1)
     needed = MIN_CONVERGENCE / (1 if pith is None else 2)
     return None if voting and convergence(maps, centre) < needed else (centre, radii)
 

@@ -127,9 +127,9 @@ def read_planes(field: Field, grid: PolarGrid) -> NDArray:
     return strip
 
 # %% ../../nbs/model/07_polar.ipynb #88bb1488
-def guides(field: Field, grid: PolarGrid, start_px: NDArray) -> list[NDArray]:
+def guides(field: Field, grid: PolarGrid, radii: NDArray, start_px: NDArray) -> list[NDArray]:
     "The two channels that the paper's strip lacks."
-    radii, n_angles = grid.rows_px(), len(grid.base_px)
+    n_angles = len(grid.base_px)
     room = np.maximum(resample(field.edge_px, n_angles) - grid.base_px, 0) + grid.method.clear_px
     used = np.clip((radii - grid.base_px) / room * room.mean() / grid.depth_px, -1, 2)
     return [used, np.tanh((radii - resample(start_px, n_angles)) / (2 + grid.step_px))]
@@ -150,5 +150,5 @@ def make_strip(
         mean, std = 255 * np.array([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD])[..., None, None]
         return np.stack([*(rgb.clip(0, 255) - mean) / std, *rest], dtype=np.float32)
     rgb = rgb - rgb.mean(axis=(1, 2), keepdims=True)
-    channels = [*rgb / (rgb.std() + 3), *rest, *guides(field, grid, start_px)]
+    channels = [*rgb / (rgb.std() + 3), *rest, *guides(field, grid, radii, start_px)]
     return np.stack(channels, dtype=np.float32)

@@ -92,7 +92,7 @@ def choose_spot(example: Example, rng: Generator, reach_px: float) -> NDArray:
 
 # %% ../../nbs/train/01_crops.ipynb #eb72bf41
 def choose_view(
-    example: Example, rng: Generator, size_px: int, *, rich: bool
+    example: Example, shape: tuple[int, ...], rng: Generator, size_px: int, *, rich: bool
 ) -> tuple[float, NDArray, NDArray]:
     "A random zoom, the matrix that turns, mirrors and zooms, and the point to centre on."
     # A few rich crops are as coarse as the first look, in which the stem is found.
@@ -103,7 +103,7 @@ def choose_view(
     linear = zoom * rotation * [stretch * rng.choice([-1, 1]), 1 / stretch]
     if rich:
         return zoom, linear, choose_spot(example, rng, min(size_px / zoom, WORKING_PX) / 3)
-    size = np.array(np.load(example.file, mmap_mode="r").shape[1::-1])
+    size = np.array(shape[1::-1])
     return zoom, linear, size / 2 + rng.uniform(-0.5, 0.5, 2) * np.maximum(size - size_px / zoom, 0)
 
 # %% ../../nbs/train/01_crops.ipynb #2415e883
@@ -112,7 +112,7 @@ def random_crop(
 ) -> tuple[NDArray, NDArray]:
     "A turned, mirrored, scaled and recoloured crop, and its targets."
     pixels = np.load(example.file, mmap_mode="r")
-    zoom, linear, spot = choose_view(example, rng, size_px, rich=rich)
+    zoom, linear, spot = choose_view(example, pixels.shape, rng, size_px, rich=rich)
     shift = size_px / 2 - linear @ spot
     source, step = (cv2.pyrDown(pixels), 2) if zoom < 0.45 else (pixels, 1)
     rgb = cv2.warpAffine(

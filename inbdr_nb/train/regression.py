@@ -89,10 +89,8 @@ def regression_learner(
     singly = not recipe.unrolled or recipe.method.regressor != "scores"
     n_checks = max((recipe.n_starts or strips.n_starts // 4) // 3, batch)
     fixed = Strips(valid, recipe.changed(n_starts=n_checks, n_steps=1))
-    size, options = (
-        1 if singly else share,
-        {"collate_fn": as_lists, "num_workers": workers},
-    )
+    size = 1 if singly else share
+    options = {"collate_fn": as_lists, "num_workers": workers}
     loaders = [
         Loader(strips, size, sampler=Share(strips, batch), **options),
         Loader(fixed, size, **options),

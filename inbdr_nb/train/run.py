@@ -80,8 +80,6 @@ def train_regressor(
     parts: tuple[list[Cached], list[Cached]],
     recipe: Recipe,
     checkpoint: Path,
-    *,
-    n_workers: int | None = None,
 ) -> Regressor:
     "The second stage, on the first one's device."
     torch.manual_seed(recipe.seed)
@@ -89,7 +87,7 @@ def train_regressor(
         recipe.method, pretrained=recipe.pretrained and not checkpoint.exists()
     )
     place(network, next(unet.parameters()).device)
-    learn = regression_learner(network, *parts, recipe, unet=unet, n_workers=n_workers)
+    learn = regression_learner(network, *parts, recipe, unet=unet)
     rates = [recipe.regressor_lr]
     fit_resumably(learn, recipe.regressor_epochs, lr=rates, checkpoint=checkpoint, recipe=recipe)
     return network
