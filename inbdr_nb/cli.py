@@ -99,7 +99,7 @@ def simulate(
     out: Out,
     count: Annotated[int, typer.Option(min=1, help="How many stems.")] = 10,
     seed: Annotated[int, typer.Option(min=0, help="The first stem's seed.")] = 0,
-    kind: Annotated[str | None, typer.Option(help="thin, conifer or broadleaf.")] = None,
+    kind: Annotated[str | None, typer.Option(help="thin, dwarf, conifer or broadleaf.")] = None,
     size_px: Annotated[int, typer.Option(help="The side of each picture.")] = 1024,
 ) -> None:
     "Write simulated stems with their exact outlines."
@@ -143,6 +143,7 @@ def train(
         bool, typer.Option("--quick", help="A tiny run, to check the set-up.")
     ] = False,
     random_weights: RandomWeights = False,
+    start_from: Annotated[Path | None, typer.Option(help="A model to carry on from.")] = None,
     device: Device = None,
 ) -> None:
     "Train both stages. After an interruption, the same command carries on."
@@ -156,7 +157,7 @@ def train(
         changes = from_json(dict(map(parse_setting, settings or [])))
         recipe = (recipes.quick(recipe) if quick else recipe).changed(**changes)
         sections = [*(data or []), *(load_miscs(miscs) if miscs else [])]
-        train_model(out, sections, recipe=recipe, device=device)
+        train_model(out, sections, recipe=recipe, start_from=start_from, device=device)
     typer.echo(f"The model is in {out}. Use it with: inbdr segment --model {out} ...")
 
 # %% ../nbs/03_cli.ipynb #3959c2fc

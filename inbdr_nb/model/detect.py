@@ -14,13 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.images import Picture, View, read_picture
-from ..data.outlines import centroid, outline_of, radii_of
+from ..data.outlines import angles, centroid, radii_of
 from ..data.rings import Rings, check_scale
-from .field import make_field
-from .locate import NoStemError, close_up, reduced_view, step_back
+from .field import make_field, stack_planes, wood_edge
+from .frame import frame_round
+from .locate import NoStemError, close_up, reduced_view
 from .maps import Maps, segment
 from .pith import convergence, find_pith, largest_pith, vote
 from .pruning import prune
+from .sheet import look_closely, pith_rows
 from .walk import walk
 from .weights import RingModel, choose_device, load_model, place, shipped_model
 
@@ -64,8 +66,7 @@ def no_stem(image: str | Path | NDArray, pith: NDArray | None) -> NoStemError:
 def look(model: RingModel, picture: Picture, pith: NDArray | None) -> tuple[View, Maps] | None:
     "The picture at the model's working resolution, and the UNet's maps of it."
     if model.method.reduction is None:
-        near = close_up(model.unet, picture, pith)
-        return near and step_back(model.unet, picture, *near, pith)
+        return close_up(model.unet, picture, pith, model.method.working_px)
     view = reduced_view(picture, model.method.reduction)
     return view, segment(model.unet, view.pixels)
 
@@ -88,24 +89,21 @@ def start_of(model: RingModel, maps: Maps, pith: NDArray | None) -> tuple[NDArra
 # %% ../../nbs/model/14_detect.ipynb #5a9db990
 def trace_rings(
     model: RingModel,
+    picture: Picture,
     view: View,
     maps: Maps,
     pith: NDArray | None,  # (n, 2) full-size points
-    shape: tuple[int, int],
 ) -> Rings | None:
     "Walk out from the pith and scale the result to full size; None if this wood has no centre."
     if (start := start_of(model, maps, None if pith is None else view.from_full(pith))) is None:
         return None
-    field = make_field(maps, start[0], model.method)
-    radii, sigmas = walk(model.regressor, field, start[1])
-    if model.method.walk == "checked":
-        n_walked, (radii, sigmas) = len(sigmas), prune(field, radii, sigmas)
-        unfounded = len(sigmas) < n_walked / 2 and pith is None and model.method.pith == "vote"
-        if unfounded and convergence(maps, field.centre) < SURE_CONVERGENCE:
-            return None
-    outlines = tuple(view.to_full(outline_of(field.centre, radii)))
-    known = tuple(None if np.isnan(sigma).any() else sigma * view.step.mean() for sigma in sigmas)
-    return Rings(view.to_full(field.centre), outlines, shape, known)
+    edge = wood_edge(stack_planes(maps), start[0]) * view.step.mean()
+    sheet = look_closely(model.sheet_unet, picture, frame_round(view.to_full(start[0]), edge))
+    field = make_field(sheet.maps, None, model.method)
+    rows, sigmas = prune(field, *walk(model.regressor, field, pith_rows(sheet)))
+    radii = sheet.frame.to_radii(rows, angles(720))
+    sigmas = sigmas * (sheet.frame.to_radii(rows + 1, angles(720)) - radii)[1:]
+    return Rings.from_radii(sheet.frame.centre, radii, shape=picture.shape, sigma_px=sigmas)
 
 # %% ../../nbs/model/14_detect.ipynb #ba2ed18e
 def detect_rings(
@@ -123,7 +121,7 @@ def detect_rings(
     ready = ready_model(model, device)
     centre = None if given is None else centroid(given)
     seen = look(ready, picture, centre)
-    rings = seen and trace_rings(ready, *seen, given, picture.shape)
+    rings = seen and trace_rings(ready, picture, *seen, given)
     if not rings:
         raise no_stem(image, centre)
     rings = replace(rings, model=ready.name, detected=rings.fingerprint())

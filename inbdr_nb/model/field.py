@@ -37,26 +37,32 @@ def stack_planes(maps: Maps, dtype: type = np.uint8) -> NDArray:
 # %% ../../nbs/model/06_field.ipynb #c4658420
 def sample(
     planes: NDArray,  # (n_planes, row, col)
-    centre: NDArray,  # (x, y)
+    centre: NDArray | None,  # (x, y); None if the planes are a sheet, whose rows are the radii
     radii_px: NDArray,  # (n_samples, n_angles)
     *,
-    outside: int | None = None,  # The value beyond the picture; by default its nearest pixel's
+    outside: int | None = None,  # The value beyond a picture; by default its nearest pixel's
 ) -> NDArray:  # (n_planes, n_samples, n_angles)
     "Read planes along evenly spaced rays, bilinearly."
     angle = angles(radii_px.shape[1])
-    x = (centre[0] + radii_px * np.cos(angle)).astype(np.float32)
-    y = (centre[1] + radii_px * np.sin(angle)).astype(np.float32)
-    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    if centre is None:
+        x = np.broadcast_to(angle * (planes.shape[2] / (2 * np.pi)), radii_px.shape)
+        y, border = radii_px.clip(0, planes.shape[1] - 1), cv2.BORDER_WRAP
+    else:
+        x, y = centre[0] + radii_px * np.cos(angle), centre[1] + radii_px * np.sin(angle)
+        border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    x, y = (np.ascontiguousarray(axis, np.float32) for axis in (x, y))
     read = [cv2.remap(p, x, y, cv2.INTER_LINEAR, None, border, (outside or 0,)) for p in planes]
-    return np.stack(read).astype(np.float32)
+    return np.array(read, np.float32)
 
 # %% ../../nbs/model/06_field.ipynb #acaa2a52
-def reach_from(centre: NDArray, planes: NDArray) -> float:
-    "How far it is to the picture's farthest corner."
+def reach_from(centre: NDArray | None, planes: NDArray) -> float:
+    "How far it is to a picture's farthest corner, or to a sheet's last row."
+    if centre is None:
+        return planes.shape[1]
     return float(np.hypot(*np.maximum(centre, planes.shape[:0:-1] - centre)))
 
 
-def wood_edge(planes: NDArray, centre: NDArray) -> NDArray:
+def wood_edge(planes: NDArray, centre: NDArray | None) -> NDArray:
     "Per angle, the radius with most wood inside it and least outside. Cracks are bridged."
     radii = np.arange(reach_from(centre, planes))[:, None]
     rays = np.repeat(radii, 720, axis=1)
@@ -65,24 +71,17 @@ def wood_edge(planes: NDArray, centre: NDArray) -> NDArray:
     return median_filter(grey_closing(edge, 19, mode="wrap"), 13, mode="wrap")
 
 # %% ../../nbs/model/06_field.ipynb #c5f2bf7a
-def ring_slopes(planes: NDArray, centre: NDArray, reach_px: float) -> NDArray:
+def ring_slopes(planes: NDArray, centre: NDArray | None, reach_px: float) -> NDArray:
     "(radius, degree) table of how the lines nearby run: their change in log radius per radian."
-    radii = np.arange(SLOPE_STEP_PX * (int(reach_px) // SLOPE_STEP_PX + 2), dtype=np.float32)[
-        :, None
-    ]
-    logits = (sample(planes[3:4], centre, np.repeat(radii, 1440, axis=1))[0] - 128) * LOGIT_STEP
+    n_bands, n_rays = int(reach_px) // SLOPE_STEP_PX + 2, 720 if centre is None else 1440
+    radii = np.arange(SLOPE_STEP_PX * n_bands, dtype=np.float32)[:, None]
+    logits = (sample(planes[3:4], centre, np.repeat(radii, n_rays, axis=1))[0] - 128) * LOGIT_STEP
     lines = cv2.GaussianBlur(1 / (1 + np.exp(-logits)), (0, 0), 1.2)
-    outward = np.gradient(lines, axis=0)
-    along = (
-        (np.roll(lines, -1, axis=1) - np.roll(lines, 1, axis=1))
-        * (1440 / (4 * np.pi))
-        / (radii + 1)
-    )
+    outward, sideways = np.gradient(lines, axis=0), np.roll(lines, -1, 1) - np.roll(lines, 1, 1)
+    along = sideways * (n_rays / (4 * np.pi) / (radii + 1))
 
     def pooled(values: NDArray) -> NDArray:
-        coarse = cv2.resize(
-            values, (360, len(radii) // SLOPE_STEP_PX), interpolation=cv2.INTER_AREA
-        )
+        coarse = cv2.resize(values, (360, n_bands), interpolation=cv2.INTER_AREA)
         return gaussian_filter1d(gaussian_filter1d(coarse, 3, axis=0), 1.5, mode="wrap")
 
     # The least-squares slope along which the map does not change; 0 where there are no lines.
@@ -91,16 +90,16 @@ def ring_slopes(planes: NDArray, centre: NDArray, reach_px: float) -> NDArray:
 # %% ../../nbs/model/06_field.ipynb #37b59ecc
 @dataclass(frozen=True)
 class Field:
-    "All that the walk needs to know about one section, in working pixels."
+    "All that the walk needs to know about one section, in working pixels or a sheet's rows."
 
     planes: NDArray  # (5, row, col): red, green, blue, boundary logit, background logit
-    centre: NDArray  # (x, y)
+    centre: NDArray | None  # (x, y); None for a sheet
     edge_px: NDArray  # (n_angles,) where the wood ends
     slopes: NDArray  # From `ring_slopes`
     method: Method
 
 
-def make_field(maps: Maps, centre: NDArray, method: Method = DEFAULT) -> Field:
+def make_field(maps: Maps, centre: NDArray | None, method: Method = DEFAULT) -> Field:
     "Look at the UNet's maps from the pith. The paper's strips need whole logits, and no slopes."
     guided = method.strip == "guided"
     planes = stack_planes(maps, np.uint8 if guided else np.int16)

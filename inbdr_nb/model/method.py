@@ -36,16 +36,18 @@ class Method:
     "The form of each step. The defaults are the shipped model's."
 
     reduction: int | None = None  # Shrink every image by this; None fixes the stem's size instead
+    working_px: int = 512  # That size: the wood's diameter, as the first UNet sees it
     unet: Literal["steered", "plain"] = "steered"
     encoder: str = "mobilenetv4_conv_small.e2400_r224_in1k"  # A timm model
     unet_widths: tuple[int, ...] = (16, 32, 48, 64, 96)  # Decoder channels, finest first
     pith: Literal["vote", "largest"] = "vote"
+    sheet_widths: tuple[int, ...] = (16, 32, 64, 96, 128)  # Of the second UNet; () for none
     strip: Literal["guided", "plain"] = "guided"
     n_samples: int = 64  # Rows in a strip, the paper's N
     clear_px: float = 3.0  # A line must be this far ahead to be another than the one we stand on
     regressor: Literal["scores", "deeplab", "pixels"] = "scores"
     strip_encoder: str | None = None  # A timm MobileNet, for "deeplab" and "pixels"
-    regressor_widths: tuple[int, ...] = (12, 24, 40, 48)
+    regressor_widths: tuple[int, ...] = (16, 32, 48, 64)
     loss: Literal["laplace", "gaussian", "l1", "l2", "bce"] = "laplace"
     normalised: bool = True  # Regress from -1 to 1, and not from 0 to N
     walk: Literal["checked", "plain"] = "checked"
@@ -60,6 +62,9 @@ class Method:
                 scores or self.strip_encoder
             ),
             "loss='bce' and regressor='pixels' go together": (self.loss == "bce") != pixels,
+            "sheet_widths needs strip='guided'": self.sheet_widths and self.strip != "guided",
+            "sheet_widths has five numbers, or none": len(self.sheet_widths) not in (0, 5),
+            "working_px must be at least 128": self.working_px < 128,
             "n_samples must be 32, 40, 48...": self.n_samples < 32 or self.n_samples % 8,
         }
         if problems := [message for message, clash in clashes.items() if clash]:
@@ -78,6 +83,7 @@ PAPER = Method(
     encoder="res2net50_26w_4s.in1k",
     unet_widths=(16, 32, 64, 128, 256),
     pith="largest",
+    sheet_widths=(),
     strip="plain",
     n_samples=256,
     clear_px=8.0,

@@ -21,7 +21,7 @@ def closed_path(
     reward: NDArray,  # (n_rows, n_angles) for passing through each sample
     toll: float,  # For each row moved, up or down
     *,
-    n_tries: int = 12,  # How many rows of the clearest column to try as the start and end
+    n_tries: int = 6,  # How many rows of the clearest column to try as the start and end
 ) -> NDArray:  # (n_angles,) row numbers
     "The path of greatest reward that ends where it began, so that it cannot spiral."
     n_rows, n_angles = reward.shape

@@ -24,11 +24,11 @@ MIN_DEPTH_PX = 24.0
 
 # %% ../../nbs/model/07_polar.ipynb #89efdaa9
 def n_angles_for(radii_px: NDArray, method: Method = DEFAULT) -> int:
-    "The paper's adaptive M: a column per pixel of the boundary; ours, per 8 px, in blocks of 32."
+    "The paper's adaptive M is a column per pixel of the boundary; a guided strip has fewer."
     length_px = 2 * np.pi * radii_px.mean()
     if method.strip == "plain":
         return max(int(length_px), 33)  # Five halvings must leave two columns to normalise.
-    return 32 * int(np.clip(round(length_px / 8 / 32), 3, 12))
+    return 192 if method.sheet_widths else 32 * int(np.clip(round(length_px / 8 / 32), 3, 12))
 
 # %% ../../nbs/model/07_polar.ipynb #9acbb690
 def n_points(field: Field) -> int:

@@ -21,9 +21,9 @@ from .method import DEFAULT
 PITH, BOUNDARY, BACKGROUND = range(3)  # The first output channels; the last two point to the pith
 
 
-def conv_block(n_in: int, n_out: int, *, kernel: int = 3) -> nn.Sequential:
+def conv_block(n_in: int, n_out: int, *, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     "A convolution, batch normalisation and ReLU."
-    conv = nn.Conv2d(n_in, n_out, kernel, padding=kernel // 2, bias=False)
+    conv = nn.Conv2d(n_in, n_out, kernel, stride, padding=kernel // 2, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(n_out), nn.ReLU(inplace=True))
 
 

@@ -36,9 +36,11 @@ def to_boundary(grid: PolarGrid, strip: Tensor, prediction: Prediction) -> Line:
     probability, line = scores.softmax(0).numpy(), strip[3].cpu().sigmoid().numpy()
     # The floor limits what a stretch where the regressor is sure, and wrong, can cost.
     reward = line + SCORE_WEIGHT * np.log(probability + 0.003)
-    path = closed_path(reward, toll=np.sqrt(grid.step_px))
+    path = (own.numpy() + 1) * grid.n_steps / 2
+    if np.abs(path - np.roll(path, 1)).max() * grid.step_px > 2.5:  # It hops between lines.
+        path = closed_path(reward, toll=np.sqrt(grid.step_px))
     rows = np.arange(len(probability))[:, None]
-    near = (probability + 0.01 * line + 1e-4) * (np.abs(rows - path) <= 2)
+    near = (probability + 0.01 * line + 1e-4) * (np.abs(rows - path.round()) <= 2)
     normalised = 2 * (near * rows).sum(axis=0) / near.sum(axis=0) / (len(rows) - 1) - 1
     normalised = gaussian_filter1d(normalised, 0.7, mode="wrap")
     sigma = np.hypot(sigma, normalised - own.numpy())

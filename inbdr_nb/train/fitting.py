@@ -22,12 +22,15 @@ from fastai.torch_core import to_device
 from torch.utils.data import DataLoader
 
 from ..data.files import replacing
-from .hardware import gathered, hardware_callbacks, leaving_cores, rank
+from .hardware import gathered, hardware_callbacks, leaving_cores, one_thread, rank
 from .recipe import Recipe
 
 # %% ../../nbs/train/03_fitting.ipynb #d607f80e
 class Loader(DataLoader):
     "A torch loader with fastai's `show_batch`."
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, worker_init_fn=one_thread, **options)
 
     def to(self, device: torch.device) -> None:
         "fastai calls this; the learner moves each batch itself."

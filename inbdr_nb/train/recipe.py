@@ -18,21 +18,27 @@ class Recipe:
 
     method: Method = DEFAULT
     seed: int = 0
-    n_stems: int = 1000  # Simulated when no annotated sections are given
-    stem_px: int = 1024
+    n_stems: int = 600  # Simulated when no annotated sections are given
+    stem_px: int = 1100
+    size_spread: float = 2.0  # Their pictures are up to this many times smaller or larger
+    partial_share: float = 0.1  # Of them are sawn off or hollow
     valid_share: float = 0.15  # Of annotated sections; with 0, validation reuses training ones
     keep_best: bool = False  # End on the epoch of least validation loss, and not on the last
     pretrained: bool = True  # Start encoders from ImageNet weights, which timm downloads
     augmentation: Literal["rich", "paper"] = "rich"
     schedule: Literal["one_cycle", "cosine"] = "one_cycle"  # The first also warms up and clips
-    unet_epochs: int = 40
+    unet_epochs: int = 20
     n_crops: int | None = 2048  # Per epoch; None for one per section
     crop_px: int = 192  # A multiple of 32
     unet_batch: int = 8
     unet_lr: float = 5e-3
     encoder_lr: float = 5e-4  # The pretrained weights are small, and a faster rate erases them
+    sheet_epochs: int = 20
+    n_patches: int = 1024  # Per epoch
+    sheet_batch: int = 4
+    sheet_lr: float = 3e-3
     n_walked: int | None = 400  # How many of the sections the regressor learns from; None for all
-    regressor_epochs: int = 27
+    regressor_epochs: int = 18
     n_starts: int | None = 600  # Walks under way at a time; None for one per ring
     n_steps: int = 3  # The paper's K: an epoch has this many strips per start
     unrolled: bool = True  # Spread a walk over epochs; otherwise iterate naively
@@ -46,6 +52,8 @@ class Recipe:
         for name, value in vars(self).items():
             if value == 0 and (name.startswith("n_") or name.endswith(("_epochs", "_batch"))):
                 raise ValueError(f"{name} is 0; it must be at least 1.")
+        if self.size_spread < 1:
+            raise ValueError(f"size_spread is {self.size_spread}; it must be at least 1.")
         if self.crop_px % 32 or self.crop_px < 64:
             raise ValueError(f"crop_px is {self.crop_px}; it must be 64, 96, 128...")
 
@@ -61,6 +69,8 @@ PAPER_RECIPE = Recipe(
     PAPER,
     n_stems=24,
     stem_px=3700,
+    size_spread=1,
+    partial_share=0,
     valid_share=0,
     augmentation="paper",
     schedule="cosine",
@@ -87,4 +97,5 @@ def quick(recipe: Recipe) -> Recipe:
     "The same method on next to no data. It proves the set-up and nothing else."
     stem_px = 256 if recipe.method.reduction is None else min(128 * recipe.method.reduction, 4096)
     sizes = {"n_stems": 4, "stem_px": stem_px, "n_crops": 16, "crop_px": min(recipe.crop_px, 192)}
-    return recipe.changed(**sizes, unet_epochs=2, regressor_epochs=2, n_starts=4)
+    epochs = {"unet_epochs": 2, "sheet_epochs": 2, "regressor_epochs": 2}
+    return recipe.changed(**sizes, **epochs, n_patches=4, n_starts=4)

@@ -141,6 +141,8 @@ class NaiveStrips(Strips):
         return number + self.epoch * self.n_starts, step
 
     def field_for(self, section: Cached, step: int) -> Field:
+        if section.centre is None:  # The pixels of a sheet are not kept.
+            return super().field_for(section, step)
         if step == 0:
             rgb = np.dstack(list(section.field(self.recipe.method).planes[:3])).astype(np.uint8)
             self.field = make_field(segment(self.unet, rgb), section.centre, self.recipe.method)

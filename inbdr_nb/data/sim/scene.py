@@ -42,11 +42,13 @@ def add_clutter(canvas: Canvas, outside: NDArray) -> None:
         canvas.paint(colour(rng, (0, 0.7), (0, 0.6), (0.2, 1)) * (1 - ticks), shape)
 
 # %% ../../../nbs/data/sim/06_scene.ipynb #8df996b4
-def lay_on_table(canvas: Canvas) -> None:
+def lay_on_table(canvas: Canvas, gone: NDArray | float = 0) -> None:
     "Put a disc on white, on black or on a cluttered bench, and light it unevenly."
     rng = canvas.rng
     past_bark = canvas.past_wood - around(canvas, canvas.growth.bark_px)
-    outside = ramp(past_bark + rng.uniform(0, 0.8) * clouds(canvas, 5), -0.5, 0.5)
+    chips = rng.choice([0, 3, 7]) * ramp(clouds(canvas, log_uniform(rng, 8, 40)), 0.8, 2.5)
+    outside = ramp(past_bark + chips + rng.uniform(0, 0.8) * clouds(canvas, 5), -0.5, 0.5)
+    outside = np.maximum(outside, gone)
     backdrop = rng.choice(["white", "black", "bench"], p=[0.3, 0.15, 0.55])
     if backdrop == "bench":
         texture = rng.uniform(0, 0.2) * scratches(canvas, log_uniform(rng, 2, 30))
@@ -64,9 +66,10 @@ def lay_on_table(canvas: Canvas) -> None:
         canvas.paint(float(backdrop == "white"), outside)
 
 # %% ../../../nbs/data/sim/06_scene.ipynb #cb324abe
-def mount_on_slide(canvas: Canvas) -> None:
+def mount_on_slide(canvas: Canvas, gone: NDArray | float = 0) -> None:
     "Tint the glass, and add dust, a label, and the blank tiles that a scanner leaves."
     rng = canvas.rng
+    canvas.paint(1, gone)
     away = canvas.past_wood > float(canvas.growth.bark_px.max()) + 5
     dust = ramp(clouds(canvas, log_uniform(rng, 3, 25)), rng.uniform(2, 3.5), 3.6)
     canvas.paint(colour(rng, (0, 1), (0, 0.6), (0.1, 0.7)), np.maximum(dust, 0) * away)
@@ -79,15 +82,15 @@ def mount_on_slide(canvas: Canvas) -> None:
         canvas.paint(float(rng.random() < 0.8), blank)
 
 # %% ../../../nbs/data/sim/06_scene.ipynb #ec264c6e
-def photograph(canvas: Canvas) -> NDArray:
+def photograph(canvas: Canvas, size_px: int | None = None) -> NDArray:
     "The (row, col, RGB) bytes that a camera records: blurred, noisy, maybe coarse or compressed."
     rng, size = canvas.rng, canvas.size
     image = cv2.merge(list(canvas.rgb.astype(np.float32, copy=False)))
-    coarse = size if rng.random() < 0.55 else int(size * rng.uniform(0.5, 0.9))
+    coarse = size if rng.random() < 0.65 else int(size * rng.uniform(0.5, 0.9))
     image = cv2.resize(image, (coarse, coarse), interpolation=cv2.INTER_AREA)
     image = blur(image, log_uniform(rng, 0.2, 0.7))
     image += rng.uniform(0, 0.015) * rng.standard_normal((coarse, coarse, 1), np.float32)
     image = (255 * np.clip(image, 0, 1) + 0.5).astype(np.uint8)
     _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(65, 100))])
     decoded = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
-    return cv2.resize(decoded, (size, size), interpolation=cv2.INTER_CUBIC)
+    return cv2.resize(decoded, (size_px or size,) * 2, interpolation=cv2.INTER_CUBIC)

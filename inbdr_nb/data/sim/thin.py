@@ -20,6 +20,7 @@ from inbdr_nb.data.sim.canvas import (
     blur,
     clouds,
     colour,
+    false_rings,
     lookup,
     position,
     ramp,
@@ -129,23 +130,26 @@ def vessel_mask(canvas: Canvas, radius_px: float) -> NDArray:
     return small.astype(np.float32) / 255
 
 # %% ../../../nbs/data/sim/03_thin.ipynb #4fdad9b4
-def latewood(canvas: Canvas) -> tuple[NDArray, NDArray]:
+def latewood(canvas: Canvas, cell_px: float, *, conifer: bool = False) -> tuple[NDArray, NDArray]:
     "What marks a year's end: walls thickening through the season, and a line of flat cells."
     rng = canvas.traits
-    strength = rng.choice([0.03, 0.1, 0.2, 0.45]) * yearly(canvas, 1, between=0.3, along=0.2)
+    strength = rng.choice([0.2, 0.45] if conifer else [0.03, 0.1, 0.2, 0.45])
+    strength = strength * yearly(canvas, 1, between=0.3, along=0.2)
     thickening = strength * canvas.season ** log_uniform(rng, 1, 6)
     thickening += rng.uniform(0, 0.05) * streaks(canvas, 6, log_uniform(rng, 5, 30))
-    line_px = log_uniform(rng, 0.9, 2.6)
+    thickening += rng.uniform(0, 0.6) * false_rings(canvas)
+    line_px = max(0.9, cell_px * log_uniform(rng, 0.2, 0.7))
     line = np.clip(line_px + 0.5 - canvas.until, 0, 1) * ramp(canvas.until, -0.5, 0.5)
     line += ramp(canvas.since, 0.5, -0.5) * (canvas.ring > 1)
-    line *= yearly(canvas, log_uniform(rng, 0.25, 0.9), between=0.3, along=0.35)
-    return thickening, np.clip(line * (1 + 0.3 * clouds(canvas, 4)), 0, 1)
+    line *= yearly(canvas, log_uniform(rng, 0.22, 0.9), between=0.3, along=0.35)
+    return thickening, np.clip(line * (1 + rng.uniform(0.2, 0.6) * clouds(canvas, cell_px)), 0, 1)
 
 # %% ../../../nbs/data/sim/03_thin.ipynb #335762c3
 def paint_xylem(canvas: Canvas, stains: Stains, files: NDArray, cell_px: float) -> None:
     "Fibres, ring boundaries, rays and vessels."
     rng = canvas.traits
-    thickening, line = latewood(canvas)
+    conifer = rng.random() < 0.15  # It has no vessels, but always shows its latewood.
+    thickening, line = latewood(canvas, cell_px, conifer=conifer)
     wall = yearly(canvas, rng.uniform(0.3, 0.8), between=rng.uniform(0, 0.08), along=0.04)
     walls = cell_walls(canvas, files, cell_px, wall + thickening)
     haze = rng.uniform(0.05, 0.5)
@@ -156,11 +160,11 @@ def paint_xylem(canvas: Canvas, stains: Stains, files: NDArray, cell_px: float) 
     canvas.tint(stains.soft, rng.uniform(0, 0.7) * rng.random() * (1 - walls))
     marker = (stains.wood + rng.uniform(0, 0.6) * (stains.soft - stains.wood)) ** 1.5
     canvas.paint(marker if rng.random() < 0.92 else stains.soft**0.3, line)
-    for _ in range(2):
-        rays = streaks(canvas, log_uniform(rng, 250, 1500), log_uniform(rng, 80, 500))
+    for n_rays in (log_uniform(rng, 250, 1500), log_uniform(rng, 90, 1500)):
+        rays = streaks(canvas, n_rays, log_uniform(rng, 0.08, 0.5) * canvas.size)
         tone = [stains.wood**1.5, stains.soft, stains.wood**0.4][rng.integers(3)]
         canvas.paint(tone, rng.uniform(0.15, 0.8) * ramp(rays, rng.uniform(0.6, 1.4), 2))
-    if rng.random() < 0.85:  # Conifers have no vessels.
+    if not conifer:
         vessels = vessel_mask(canvas, max(1.1, cell_px * log_uniform(rng, 0.4, 1.3)))
         canvas.paint(stains.wood**1.3, np.clip(rng.uniform(0, 2) * blur(vessels, 1), 0, 1))
         canvas.paint(stains.wood ** rng.uniform(0, 0.15), vessels)
@@ -192,16 +196,23 @@ def paint_bark(canvas: Canvas, stains: Stains, phloem: NDArray, loose: NDArray) 
     bark += (stains.wood - bark) * fibres * float(rng.choice([0, 0.5, 1]))
     blotches = rng.random() * ramp(clouds(canvas, log_uniform(rng, 4, 16)) + depth, 1, 2)
     bark += (stains.cork - bark) * np.maximum(blotches, ramp(depth, rng.uniform(0.7, 0.93), 0.96))
+    layers = lookup(rng.random((3, 64)), canvas.turn * 3, depth * rng.uniform(4, 14))
+    bark += (stains.cork - bark) * ramp(layers, 0.6, 0.8) * float(rng.choice([0, 0, 0.7]))
+    loosened = around(canvas, log_uniform(rng, 2, 12) * (waves(rng, 1, lobes=3)[0] - 1))
+    bark += (1 - bark) * ramp(loosened - canvas.past_wood, 0, 1)
     canvas.paint(bark, ramp(canvas.past_wood, -0.5, rng.uniform(0.5, 2)))
     fray = clouds(canvas, 4) * (rng.uniform(0.3, 1.5) + rng.uniform(0, 0.06) * thickness)
     shreds = ramp(clouds(canvas, 9), 0, 0.3) * ramp(depth, 0.6, 0.8) * float(rng.random() < 0.4)
     canvas.paint(1, np.maximum(ramp(canvas.past_wood - thickness + fray, -0.5, 0.5), shreds))
 
 # %% ../../../nbs/data/sim/03_thin.ipynb #3ac77542
-def paint_thin_section(canvas: Canvas) -> Stains:
-    "An undamaged stained section on clear glass."
+def paint_thin_section(canvas: Canvas, *, dwarf: bool = False) -> Stains:
+    "An undamaged stained section on clear glass. A dwarf's narrow rings are 2 or 3 cells wide."
     rng = canvas.traits
     stains, cell_px = choose_stains(rng), log_uniform(rng, 2.2, 7)
+    if dwarf:
+        narrow_px = np.percentile(np.diff(canvas.growth.radii_px.mean(axis=1)), 20)
+        cell_px = float(np.clip(narrow_px / rng.uniform(2, 3), 2.2, canvas.size / 400 + 2.2))
     files = file_number(canvas, cell_px)
     loose = round_cells(canvas, max(4, cell_px * rng.uniform(1.3, 3)))
     paint_xylem(canvas, stains, files, cell_px)
