@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['OVERLAY', 'images_in', 'gather', 'unique_names', 'Outcome', 'edited_result', 'segment_one', 'write_table',
-           'segment_files']
+           'write_summaries', 'segment_files']
 
 # %% ../nbs/02_batch.ipynb #9568718c
 import os
@@ -91,12 +91,30 @@ def segment_one(image: Path, name: str, out: Path, detect: Callable[[Path], Ring
         save_overlay(rings, out / f"{name}{OVERLAY}")
     except (ValueError, OSError) as error:
         return Outcome(name, None, str(error))
-    return Outcome(name, rings, f"{len(rings)} rings{note}")
+    return Outcome(name, rings, f"{rings.summary()}{note}")
 
 # %% ../nbs/02_batch.ipynb #fdb60f52
 def write_table(tables: dict[str, pd.DataFrame], file: Path) -> None:
     "One CSV for all sections, with a row per ring."
     write_csv(pd.concat(tables, names=["section", "row"]).reset_index("section"), file)
+
+
+def write_summaries(outcomes: Sequence[Outcome], file: Path) -> None:
+    "One CSV with a row per section: whether it is doubtful and why, and which rings to check."
+    summaries = {outcome.name: outcome.rings.summary() for outcome in outcomes if outcome.rings}
+    rows = [
+        {
+            "section": name,
+            "n_rings": summary.n_rings,
+            "doubtful": summary.doubtful,
+            "expected_errors": summary.expected_errors,
+            "maybe_false": " ".join(map(str, summary.maybe_false)),
+            "maybe_missed": " ".join(map(str, summary.maybe_missed)),
+            "reasons": "; ".join(summary.reasons),
+        }
+        for name, summary in summaries.items()
+    ]
+    write_csv(pd.DataFrame(rows), file)
 
 # %% ../nbs/02_batch.ipynb #6f266f1c
 def segment_files(
@@ -110,7 +128,7 @@ def segment_files(
     device: str | None = None,
     report: Callable[[Outcome], object] = lambda outcome: None,  # Called after each image
 ) -> list[Outcome]:
-    "Write `<name>.rings.json` and an overlay for each image, and `rings.csv` for all of them."
+    "Write `<name>.rings.json` and an overlay for each image, and two tables for them all."
     check_scale(um_per_px)
     images, out = gather(inputs, images_in), Path(out)
     names = unique_names(images)
@@ -126,4 +144,5 @@ def segment_files(
         report(outcome)
     if tables:
         write_table(tables, out / "rings.csv")
+        write_summaries(outcomes, out / "rings.summary.csv")
     return outcomes

@@ -32,7 +32,8 @@ def download(code: str, version: int, url: str) -> list[Section]:
         pooch.retrieve(address, None, fname=name, path=archive.parent, progressbar=True)
         return find_sections(archive)
     except (OSError, ValueError) as error:
-        archive.unlink(missing_ok=True)
+        if isinstance(error, ValueError):  # The zip is damaged. After a full disk it is still good.
+            archive.unlink(missing_ok=True)
         raise OSError(
             f"Could not get {address}: {error}\nTry again, or fetch it yourself and give its path."
         ) from error

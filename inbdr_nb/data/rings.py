@@ -21,6 +21,8 @@ from .outlines import centroid, outline_of, paint_nested, radii_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
+from .doubt import Summary, Verdict, summarise, within
+from .outlines import angles
 
 # %% ../../nbs/data/03_rings.ipynb #af1ef5e5
 def check_scale(um_per_px: float | None) -> None:
@@ -43,9 +45,13 @@ class Rings:
     detected: str | None = None  # Their `fingerprint` as the model left them
     image: Path | NDArray | None = None
     other_shapes: tuple[dict[str, Any], ...] = ()  # LabelMe shapes that are not rings
+    verdicts: tuple[Verdict, ...] = ()  # Per ring; dropped if they do not match the rings in number
+    faults: tuple[str, ...] = ()  # What detection found wrong with the section as a whole
 
     def __post_init__(self) -> None:
         check_scale(self.um_per_px)
+        if len(self.verdicts) != len(self):
+            object.__setattr__(self, "verdicts", (Verdict(),) * len(self))
 
     def __len__(self) -> int:
         return len(self.boundaries) - 1
@@ -92,8 +98,9 @@ class Rings:
         return replace(self, um_per_px=um_per_px and float(um_per_px), scale_origin=origin)
 
     def fingerprint(self) -> str:
-        "A short code that changes if any point moves, and survives saving."
-        points = np.vstack(self.boundaries).round(3) + 0.0  # Adding 0 turns -0 into 0.
+        "A short code that changes with any point or unmeasurable stretch, and survives saving."
+        stretches = [np.reshape(verdict.unmeasurable_deg, (-1, 2)) for verdict in self.verdicts]
+        points = np.vstack([*self.boundaries, *stretches]).round(3) + 0.0  # This turns -0 into 0.
         return hashlib.sha256(points.astype("<f8").tobytes()).hexdigest()[:16]
 
     def is_as_detected(self) -> bool:
@@ -104,6 +111,15 @@ class Rings:
         "(n_rings + 1, n_angles) distances from the centre to each boundary, never decreasing."
         radii = [radii_of(outline, self.centre, n_angles) for outline in self.boundaries]
         return np.maximum.accumulate(radii, axis=0)
+
+    def measurable(self, n_angles: int = 720) -> NDArray:
+        "(n_rings, n_angles): where each ring's outer boundary can be seen."
+        unseen = [within(verdict.unmeasurable_deg, angles(n_angles)) for verdict in self.verdicts]
+        return ~np.array(unseen, bool).reshape(-1, n_angles)
+
+    def summary(self) -> Summary:
+        "Whether the section is doubtful and why, and which rings to check."
+        return summarise(self.verdicts, self.faults)
 
     def labels(self) -> NDArray:
         "The full-size label map: 0 background, 1 pith, 2... rings outward."

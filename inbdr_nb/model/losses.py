@@ -26,13 +26,13 @@ def dice_loss(
 
 def weighted_dice_loss(logits: Tensor, target: Tensor) -> Tensor:
     "The paper's segmentation loss, on the pith, boundary and background masks."
-    return dice_loss(logits.sigmoid(), target) @ logits.new_tensor(DICE_WEIGHTS)
+    return (dice_loss(logits.sigmoid(), target) * logits.new_tensor(DICE_WEIGHTS)).sum()
 
 
 def mask_loss(logits: Tensor, masks: Tensor) -> Tensor:
     "Weighted Dice, plus cross-entropy to keep faint lines visible."
     entropy = F.binary_cross_entropy_with_logits(logits, masks, reduction="none").mean((0, 2, 3))
-    return weighted_dice_loss(logits, masks) + entropy @ logits.new_tensor([2, 4, 1])
+    return weighted_dice_loss(logits, masks) + (entropy * logits.new_tensor([2, 4, 1])).sum()
 
 # %% ../../nbs/model/02_losses.ipynb #61a0d2e6
 def segmentation_loss(

@@ -7,7 +7,7 @@ __all__ = ['Loader', 'FreshEpoch', 'RingLearner', 'Checkpoint', 'run_schedule', 
 
 # %% ../../nbs/train/03_fitting.ipynb #06a088b8
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,14 @@ from fastai.torch_core import to_device
 from torch.utils.data import DataLoader
 
 from ..data.files import replacing
-from .hardware import gathered, hardware_callbacks, leaving_cores, one_thread, rank
+from inbdr_nb.train.hardware import (
+    gathered,
+    hardware_callbacks,
+    leaving_cores,
+    one_thread,
+    quick_cpu,
+    rank,
+)
 from .recipe import Recipe
 
 # %% ../../nbs/train/03_fitting.ipynb #d607f80e
@@ -67,16 +74,17 @@ class RingLearner(Learner):
         model: Any,
         cbs: list[Any],
         n_busy: int = 0,  # Cores to leave to the loader's workers
+        dense: bool = False,  # Made of plain convolutions, which gain from `quick_cpu`
         **options: Any,
     ) -> None:
         device = next(model.parameters()).device
         cbs = [FreshEpoch(), *cbs, *hardware_callbacks(device)]
         super().__init__(DataLoaders(*loaders, device=device), model, cbs=cbs, **options)
-        self.n_busy = n_busy
+        self.n_busy, self.precision = n_busy, quick_cpu(device) if dense else nullcontext()
 
     def fit(self, *args: Any, **options: Any) -> None:
         # Not a callback: fastai skips `after_fit` when a run is interrupted.
-        with leaving_cores(self.n_busy):
+        with leaving_cores(self.n_busy), self.precision:
             super().fit(*args, **options)
 
     def show_results(self, ds_idx: int = 1, max_n: int = 4) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]

@@ -66,4 +66,4 @@ def sheet_learner(
 ) -> RingLearner:
     "And for the sheet's."
     loaders = crop_loaders(Patches, (train, valid), recipe.n_patches, recipe.sheet_batch, recipe)
-    return RingLearner(loaders, unet, [], loss_func=mask_loss, metrics=boundary_dice)
+    return RingLearner(loaders, unet, [], dense=True, loss_func=mask_loss, metrics=boundary_dice)

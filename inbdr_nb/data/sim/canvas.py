@@ -94,6 +94,7 @@ def false_rings(canvas: Canvas) -> NDArray:
     "Bands left by a dry spell: like latewood, but fading out on both sides and along the ring."
     rng, n_rings = canvas.rng, len(canvas.growth.radii_px) - 1
     happened = rng.random(n_rings) < rng.choice([0.05, 0.25, 0.5])
+    happened[:2] &= rng.random() < 0.3  # In the first years, nobody could tell them from true ones.
     strength = np.minimum(yearly(canvas, 0.28 * happened, between=0.4, along=0.45), 0.7)
     when = np.minimum(yearly(canvas, 0.58, between=0.25, along=0.04), 0.85)
     return strength * ramp(np.abs(canvas.season - when), rng.uniform(0.05, 0.2), 0)

@@ -117,7 +117,7 @@ def stain_disc(canvas: Canvas) -> None:
         canvas, rng.choice([0, 0, 20, 200]), log_uniform(rng, 1, 5), stretch=rng.uniform(2, 8)
     )
     canvas.tint(colour(rng, (0, 0.5), (0, 0.3), (0.35, 0.8)), blur(dashes, 1))
-    if rng.random() < 0.15:
+    if rng.random() < 0.08:
         core = ramp(canvas.past_pith, log_uniform(rng, 15, 90), 0)
         rot = core * np.exp(0.5 * clouds(canvas, 14) + 0.3 * clouds(canvas, 4))
         canvas.tint(brown**3, ramp(rot, 0.2, 0.8))
@@ -143,7 +143,9 @@ def damage_disc(canvas: Canvas) -> None:
     canvas.paint(rng.random(), spots(canvas, rng.choice([0, 0, 0, 2]), log_uniform(rng, 4, 14)))
     dust = ramp(clouds(canvas, 60), 0.7, 2) * ramp(clouds(canvas, 2.5), -1, 1)
     canvas.paint(colour(rng, (0, 0.2), (0, 0.2), (0.6, 1)), rng.uniform(0, 0.6) * dust)
-    checks = [radial_split(canvas, log_uniform(rng, 0.5, 7)) for _ in range(rng.choice([0, 2, 14]))]
+    checks = [
+        radial_split(canvas, log_uniform(rng, 0.5, 7)) for _ in range(rng.choice([0, 0, 2, 12]))
+    ]
     canvas.paint(0.07, rng.uniform(0.5, 1) * stroke(canvas, checks))
     if rng.random() < 0.4:
         wedge = stroke(canvas, [radial_split(canvas, log_uniform(rng, 6, 45))])

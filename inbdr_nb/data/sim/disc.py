@@ -40,7 +40,15 @@ def latewood_band(canvas: Canvas) -> NDArray:
     droughts = rng.random(len(widths)) < rng.choice([0, 0.2, 0.5])
     relief = np.minimum(yearly(canvas, 0.42 * droughts, between=0.25, along=0.15), 0.62)
     band *= 1 - relief * ramp(late - yearly(canvas, 0.27, between=0.4, along=0.1), 0, 0.15)
-    return band * yearly(canvas, mature**0.6, between=0.2, along=0.15)
+    strength = mature**0.6
+    strength[-1] *= rng.choice([1, 1, 0.1])  # A tree felled in spring made no more latewood.
+    # The first years often end in no band at all, only in a hairline.
+    hairline = np.arange(len(widths)) < rng.choice([0, 1, 2, 3])
+    line = ramp(canvas.until, max(1.5, log_uniform(rng, 0.0012, 0.004) * canvas.size), 0.5)
+    line *= yearly(canvas, log_uniform(rng, 0.15, 0.55) * hairline, between=0.35, along=0.25)
+    return line + band * yearly(
+        canvas, np.where(hairline, 0.15, 1) * strength, between=0.2, along=0.15
+    )
 
 # %% ../../../nbs/data/sim/04_disc.ipynb #c8f82497
 def pore_band(canvas: Canvas) -> NDArray:
@@ -56,12 +64,15 @@ def pore_band(canvas: Canvas) -> NDArray:
 def paint_grain(canvas: Canvas, *, conifer: bool) -> None:
     "Earlywood, latewood, rays and the fine texture between them."
     rng = canvas.rng
-    canvas.paint(colour(rng, (0.04, 0.14), (0.05, 0.85), (0.45, 0.97)), 1)
+    oiled, bare = ((0.04, 0.14), (0.3, 0.85), (0.45, 0.95)), ((-0.1, 0.14), (0, 0.3), (0.7, 0.97))
+    canvas.paint(colour(rng, *(oiled if rng.random() < 0.6 else bare)), 1)
     dark = latewood_band(canvas) + false_rings(canvas) if conifer else pore_band(canvas)
     age = canvas.ring + canvas.season
     fine = lookup(rng.standard_normal((12, 2048)), canvas.turn * 12, age * rng.uniform(5, 14))
-    juvenile = rng.uniform(0, 0.16) * ramp(age, rng.uniform(2, 5), 1.5)  # Streaky first years
+    juvenile = rng.uniform(0, 0.1) * ramp(age, rng.uniform(2, 5), 1.5)  # Streaky first years
     dark += (rng.uniform(0.02, 0.11) + juvenile) * fine
+    crescents = ramp(streaks(canvas, 3, log_uniform(rng, 0.004, 0.012) * canvas.size), 0.5, 1.5)
+    dark += rng.choice([0, 0.15, 0.35]) * crescents * ramp(age, rng.uniform(3, 6), 2)
     lasting = lookup(rng.standard_normal((2, 2048)), canvas.turn * 2, age * rng.uniform(6, 16))
     dark *= 1 + rng.uniform(0, 0.22) * lasting
     dark += rng.uniform(0, 0.12) * streaks(canvas, 10, 40)
@@ -79,23 +90,29 @@ def paint_grain(canvas: Canvas, *, conifer: bool) -> None:
 def paint_heart(canvas: Canvas) -> None:
     "Heartwood, whose edge looks like a ring boundary but is none, and the small dark pith."
     rng, radii = canvas.rng, canvas.growth.radii_px
-    if rng.random() < 0.65:
+    if rng.random() < 0.8:
         outline = radii[int(len(radii) * rng.uniform(0, 0.9))]
-        edge = around(canvas, outline * log_uniform(rng, 0.06, 0.85) * radii[-1].mean())
+        edge = around(canvas, outline * log_uniform(rng, 0.05, 0.85) * radii[-1].mean())
         edge = edge / float(outline.mean())
         edge *= 1 + rng.uniform(0.02, 0.1) * (streaks(canvas, 14, 300) + 0.4 * clouds(canvas, 12))
         inside = ramp(edge - canvas.radius, 0, log_uniform(rng, 1.5, 30))
-        canvas.tint(colour(rng, (-0.04, 0.08), (0.08, 0.35), (0.6, 1)), inside)
+        if rng.random() < 0.7:
+            canvas.tint(colour(rng, (-0.06, 0.08), (0.05, 0.35), (0.6, 1)), inside)
+        else:  # Resinous heartwood takes up no oil, and stays paler, most of all at its rim.
+            rim = 1 + rng.uniform(0, 1) * ramp(edge - canvas.radius, 10, 0)
+            canvas.paint(
+                colour(rng, (0, 0.1), (0.2, 0.5), (0.8, 1)), rng.uniform(0.1, 0.35) * inside * rim
+            )
     brown = colour(rng, (0.02, 0.09), (0.2, 0.6), (0.35, 0.85))
     canvas.tint(brown, rng.choice([0, 0.25]) * (canvas.ring == 1) * canvas.season)
-    canvas.tint(brown, rng.uniform(0, 0.5) * ramp(canvas.past_pith, log_uniform(rng, 3, 40), 0))
+    canvas.tint(brown, rng.uniform(0, 0.4) * ramp(canvas.past_pith, log_uniform(rng, 3, 40), 0))
     canvas.tint(brown, rng.uniform(0.1, 1) * ramp(canvas.past_pith, 1, -1))
 
 # %% ../../../nbs/data/sim/04_disc.ipynb #ee694926
 def paint_rind(canvas: Canvas) -> None:
     "Dark, layered bark, often with a band of inner bark."
     rng = canvas.rng
-    bark = colour(rng, (0, 0.1), (0.15, 0.7), (0.1, 0.55))
+    bark = colour(rng, (0, 0.1), (0.15, 0.7), (0.1, 0.65))
     layers = lookup(rng.standard_normal((50, 99)), canvas.turn * 50, canvas.past_wood / 3)
     relief = rng.uniform(0.05, 0.3) * (layers + clouds(canvas, 4) + clouds(canvas, 14))
     smear = rng.choice([0, 4]) * ramp(streaks(canvas, 20, 300), 0.3, 2) * streaks(canvas, 900, 20)

@@ -59,7 +59,7 @@ def yearly_widths(rng: Generator, n_rings: int, *, shrub: bool) -> NDArray:
         widths *= np.interp(age, [rng.uniform(0.6, 0.85), 0.95], [1, rng.uniform(0.3, 0.8)])
     if not shrub:  # A young tree in full light grows fast.
         widths[:4] *= np.exp(rng.uniform(0, 0.7) * np.array([1, 1, 0.7, 0.3])[:n_rings])
-    widths[0] *= rng.uniform(0.25, 1.1)
+    widths[0] *= log_uniform(rng, 0.15, 1.2)
     widths[-1] *= rng.choice([1, 1, rng.uniform(0.4, 1)])  # Felled before the season's end
     return np.maximum(widths / widths.mean(), 0.25)
 
@@ -110,7 +110,14 @@ def bark_thickness(rng: Generator, *, shrub: bool) -> NDArray:
     thickness = log_uniform(rng, 0.03, 0.45) if shrub else log_uniform(rng, 0.012, 0.12)
     roughness = rng.uniform(0.04, 0.2) if shrub else rng.uniform(0.15, 0.7)
     plates = np.tanh(1.5 * waves(rng, 1, lobes=log_uniform(rng, 4, 30))[0])
-    return thickness * np.maximum(1 + roughness * (plates + 0.4 * waves(rng, 1, lobes=60)[0]), 0)
+    left = np.clip(
+        3 * waves(rng, 1, lobes=8)[0] + rng.choice([99, 99, 99, 1, -2]), 0, 1
+    )  # Or flaked off
+    return (
+        thickness
+        * left
+        * np.maximum(1 + roughness * (plates + 0.4 * waves(rng, 1, lobes=60)[0]), 0)
+    )
 
 # %% ../../../nbs/data/sim/01_growth.ipynb #7c836c69
 @dataclass(frozen=True)
