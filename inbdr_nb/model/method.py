@@ -43,14 +43,14 @@ class Method:
     pith: Literal["vote", "largest"] = "vote"
     sheet_widths: tuple[int, ...] = (16, 32, 64, 96, 128)  # Of the second UNet; () for none
     strip: Literal["guided", "plain"] = "guided"
-    n_samples: int = 64  # Rows in a strip, the paper's N
+    n_samples: int = 40  # Rows in a strip, the paper's N
     clear_px: float = 3.0  # A line must be this far ahead to be another than the one we stand on
     regressor: Literal["scores", "deeplab", "pixels"] = "scores"
     strip_encoder: str | None = None  # A timm MobileNet, for "deeplab" and "pixels"
-    regressor_widths: tuple[int, ...] = (16, 32, 48, 64)
+    regressor_widths: tuple[int, ...] = (16, 24, 32, 48)
     loss: Literal["laplace", "gaussian", "l1", "l2", "bce"] = "laplace"
     normalised: bool = True  # Regress from -1 to 1, and not from 0 to N
-    walk: Literal["checked", "plain"] = "checked"
+    walk: Literal["drafted", "checked", "plain"] = "drafted"
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -62,7 +62,6 @@ class Method:
                 scores or self.strip_encoder
             ),
             "loss='bce' and regressor='pixels' go together": (self.loss == "bce") != pixels,
-            "sheet_widths needs strip='guided'": self.sheet_widths and self.strip != "guided",
             "sheet_widths has five numbers, or none": len(self.sheet_widths) not in (0, 5),
             "working_px must be at least 128": self.working_px < 128,
             "n_samples must be 32, 40, 48...": self.n_samples < 32 or self.n_samples % 8,
