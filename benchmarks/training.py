@@ -18,12 +18,11 @@ from inbdr_nb.model.weights import choose_device, place
 from inbdr_nb.train.crops import prepare
 from inbdr_nb.train.recipe import PRESETS, Recipe
 from inbdr_nb.train.regression import regression_learner
-from inbdr_nb.train.starts import cache_section
+from inbdr_nb.train.starts import cache_section, with_drafts
 
 RUNS = {
     "paper, naive": PRESETS["paper"].changed(unrolled=False, n_starts=16),
     "paper, unrolled": PRESETS["paper"].changed(n_starts=16),
-    "default, naive": Recipe(unrolled=False),
     "default, unrolled": Recipe(),
 }
 
@@ -33,11 +32,12 @@ def strips_per_second(recipe: Recipe, sections: list[Section], work: Path) -> fl
     torch.manual_seed(0)
     method, device, rng = recipe.method, choose_device(), np.random.default_rng(0)
     unet, regressor = (place(make(method), device) for make in (make_unet, make_regressor))
-    examples = [prepare(section, work, method.reduction) for section in sections]
-    shipped = load_model().unet
+    examples = [prepare(section, work, method) for section in sections]
+    shipped = load_model().sheet_unet if method.sheet_widths else load_model().unet
     cached = [
         cache_section(shipped, e, work / f"{i}.npy", rng, recipe) for i, e in enumerate(examples)
     ]
+    cached = [with_drafts(section, method) for section in cached]
     learn = regression_learner(regressor, cached, cached, recipe, unet=unet)
     learn.dls.valid.dataset.n_starts = 0  # Time the training alone.
     with learn.no_bar(), learn.no_logging():

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -5,11 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
+from safetensors.torch import save_file
 from skimage import data
 
 import inbdr_nb
 from inbdr_nb import NoStemError, detect_rings, evaluate, load_model
+from inbdr_nb.model.method import Method, from_json
+from inbdr_nb.model.networks import make_regressor, make_unet
+from inbdr_nb.model.weights import RingModel
 
 Y, X = np.indices((500, 500))
 NOT_STEMS = {
@@ -111,7 +116,9 @@ def test_gpu_agrees_with_cpu(stem):
     assert evaluate(on_gpu, on_cpu)["PQ"] > 0.97
 
 
-@pytest.mark.parametrize("n_rings, size_px", [(3, 400), (5, 2000), (8, 600), (30, 1000)])
+@pytest.mark.parametrize(
+    "n_rings, size_px", [(3, 400), (5, 2000), (8, 600), (30, 1000), (150, 3000)]
+)
 def test_a_plain_target_of_few_or_many_rings(n_rings, size_px):
     y, x = np.indices((size_px, size_px)) / size_px
     radius = np.hypot(x - 0.48, y - 0.52) / 0.42
@@ -121,3 +128,35 @@ def test_a_plain_target_of_few_or_many_rings(n_rings, size_px):
     rings = detect_rings(image.clip(0, 255).astype(np.uint8))
     assert len(rings) == n_rings
     assert rings.radii()[1].mean() == pytest.approx(0.42 * size_px / n_rings, rel=0.03)
+
+
+def test_model_format_version_1_opens_whole(stem, tmp_path):
+    """With the released description, and random weights of the released names and shapes."""
+    shutil.copy(Path(__file__).parent / "formats" / "v1.model.json", tmp_path / "model.json")
+    saved = json.loads((tmp_path / "model.json").read_bytes())
+    method = Method(**from_json(saved["method"]), working_px=1024, sheet_widths=())
+    state = RingModel(method, make_unet(method), make_regressor(method), {}).state_dict()
+    shapes = sorted((name, list(weights.shape)) for name, weights in state.items())
+    assert hashlib.sha256(json.dumps(shapes).encode()).hexdigest()[:16] == "737c6d96f18f1400"
+    save_file(state, tmp_path / "weights.safetensors")
+    model = load_model(tmp_path, device="cpu")
+    assert (model.method, model.about, model.sheet_unet) == (method, saved["about"], None)
+
+
+def test_a_method_without_a_sheet_walks_on_the_first_maps(stem):
+    model = load_model(device="cpu")
+    model.sheet_unet = None
+    assert evaluate(detect_rings(stem.image, model=model), stem.rings)["PQ"] > 0.7
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda image: image.rotate(37, Image.BICUBIC, True, fillcolor=image.getpixel((0, 0))),
+        ImageOps.mirror,
+        ImageOps.grayscale,
+        lambda image: image.reduce(2),
+    ],
+)
+def test_the_count_does_not_depend_on_the_picture(change, stem):
+    assert len(detect_rings(np.asarray(change(Image.fromarray(stem.image))))) == len(stem.rings)

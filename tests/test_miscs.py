@@ -130,3 +130,13 @@ def test_a_zip_is_unpacked_only_inside_its_own_folder(circles, tmp_path):
     sections = load_miscs(source=path)
     assert summary(sections) == expected("EH")
     assert sections[0].image.parents[1].name == "EH_v1"
+
+
+def test_a_full_disk_does_not_cost_the_download(host, monkeypatch):
+    def full(*args):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(zipfile.ZipFile, "extractall", full)
+        load_miscs("DO", url=host.url)
+    assert summary(load_miscs("DO", url=host.url)) == expected("DO") and len(host.asked) == 1

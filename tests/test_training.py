@@ -14,8 +14,10 @@ import torch
 from fastai.callback.core import Callback
 from torch.utils.data import DataLoader
 
+import inbdr_nb
 from inbdr_nb import load_model
 from inbdr_nb.data.sim.stem import simulate_folder
+from inbdr_nb.model.method import Method
 from inbdr_nb.model.networks import make_regressor, make_unet
 from inbdr_nb.train.crops import Crops, prepare
 from inbdr_nb.train.fitting import Checkpoint
@@ -23,7 +25,7 @@ from inbdr_nb.train.hardware import HalfPrecision
 from inbdr_nb.train.recipe import PRESETS, Recipe, quick
 from inbdr_nb.train.regression import regression_learner
 from inbdr_nb.train.run import train_model
-from inbdr_nb.train.starts import cache_section
+from inbdr_nb.train.starts import cache_section, with_drafts
 from inbdr_nb.train.unrolling import Strips, as_lists
 
 QUICK = quick(Recipe(pretrained=False))
@@ -39,6 +41,7 @@ TINY = {
 }
 RECIPES = {
     "default": QUICK,
+    "checked": QUICK.changed(sheet_widths=(), walk="checked"),
     "paper": quick(PRESETS["paper"].changed(**TINY, regressor_widths=(8, 8))),
     "inbd": quick(PRESETS["inbd"].changed(**TINY, regressor_widths=(8,) * 5)),
 }
@@ -47,15 +50,18 @@ RECIPES = {
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stem")
-    return prepare(*simulate_folder(folder, [21], kind="conifer", size_px=320), folder, 1)
+    (section,) = simulate_folder(folder, [21], kind="conifer", size_px=320)
+    return prepare(section, folder, Method(reduction=1))
 
 
 def cached(example, recipe, folder):
-    rng = np.random.default_rng(0)
-    return [cache_section(load_model().unet, example, folder / "maps.npy", rng, recipe)]
+    rng, model = np.random.default_rng(0), load_model()
+    unet = model.sheet_unet if recipe.method.sheet_widths else model.unet
+    section = cache_section(unet, example, folder / "maps.npy", rng, recipe)
+    return [with_drafts(section, recipe.method)]
 
 
-@pytest.mark.parametrize("start_method, preset", [("fork", "default"), ("spawn", "paper")])
+@pytest.mark.parametrize("start_method, preset", [("fork", "checked"), ("spawn", "paper")])
 def test_workers_build_strips_from_updated_boundaries(start_method, preset, example, tmp_path):
     if start_method not in torch.multiprocessing.get_all_start_methods():
         pytest.skip(f"this system cannot {start_method}")
@@ -171,7 +177,7 @@ def test_interrupted_training_ends_with_the_same_weights(preset, tmp_path, monke
     def train(folder):
         return train_model(tmp_path / folder, recipe=RECIPES[preset], device="cpu")
 
-    for stage in ("unet.pt", "regressor.pt"):
+    for stage in ("unet.pt", *["sheet.pt"] * (preset == "default"), "regressor.pt"):
 
         def interrupt(self, stage=stage):
             if self.file.name == stage and self.learn.epoch == 1 and self.learn.iter == 1:
@@ -182,6 +188,15 @@ def test_interrupted_training_ends_with_the_same_weights(preset, tmp_path, monke
             train("cut")
         assert torch.load(tmp_path / "cut" / "work" / stage)["n_done"] == 1
     assert train("cut").name == train("whole").name
+
+
+def test_training_can_start_from_a_saved_model(tmp_path):
+    start, folder = load_model(), Path(inbdr_nb.__file__).parent / "shipped"
+    rates = dict.fromkeys(("unet_lr", "encoder_lr", "sheet_lr", "regressor_lr"), 1e-5)
+    model = train_model(tmp_path, recipe=quick(Recipe(**rates)), start_from=folder)
+    assert model.about["start_from"]["name"] == start.name != model.name
+    for before, after in zip(start.parameters(), model.parameters(), strict=True):
+        assert torch.allclose(before, after, atol=0.01)
 
 
 def test_missing_pretrained_weights_stop_the_run_at_once(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from ..data.outlines import angles, centroid, outline_of, radii_of
 from ..data.rings import Rings, check_scale
 from .field import Field, make_field, stack_planes, wood_edge
 from .frame import frame_round
-from .judging import judge
+from .judging import faults_of, judge
 from .locate import NoStemError, close_up, reduced_view
 from .maps import Maps, segment
 from .pith import convergence, find_pith, largest_pith, vote
@@ -136,11 +136,13 @@ def trace_rings(
         unfounded = len(sigmas) < n_walked / 2 and pith is None and model.method.pith == "vote"
         if not len(sigmas) or unfounded and convergence(maps, start[0]) < SURE_CONVERGENCE:
             return None
-        verdicts = judge(ground.field, radii)
+        verdicts = judge(ground.field, radii, sigmas)
     outlines = ground.to_full(radii)
     sigmas = sigmas * np.linalg.norm(ground.to_full(radii - 1) - outlines, axis=2)[1:]
     known = tuple(None if np.isnan(sigma).any() else sigma for sigma in sigmas)
-    return Rings(view.to_full(start[0]), tuple(outlines), picture.shape, known, verdicts=verdicts)
+    faults = faults_of(maps, start[0], view.from_full(outlines[-1])) if verdicts else ()
+    rings = Rings(view.to_full(start[0]), tuple(outlines), picture.shape, known)
+    return replace(rings, verdicts=verdicts, faults=faults)
 
 # %% ../../nbs/model/19_detect.ipynb #ba2ed18e
 def detect_rings(
