@@ -53,6 +53,7 @@ class Chart:
     lines: NDArray  # (n_rows, n_columns) the belief in a line
     coarse: NDArray  # (n_rows, N_DRAFT) the same
     grain: NDArray  # (n_rows, N_DRAFT)
+    clarity: NDArray  # (n_rows, N_DRAFT) how much clear line is near: 0 where the grain is a guess
     clear_px: float
 
 
@@ -61,19 +62,21 @@ def chart_of(field: Field) -> Chart:
     n_columns = 2 * N_DRAFT if field.centre is not None else field.planes.shape[2]
     rows = np.arange(field.edge_px.max() + 24, dtype=np.float32)[:, None]
     lines = beliefs(field, np.repeat(rows, n_columns, axis=1))
-    return Chart(lines, lines[:, :: n_columns // N_DRAFT], grain_of(lines), field.method.clear_px)
+    coarse = lines[:, :: n_columns // N_DRAFT]
+    return Chart(lines, coarse, grain_of(lines), smooth(coarse**3, 5, 0.8), field.method.clear_px)
 
 # %% ../../nbs/model/13_draft.ipynb #cd1038ff
 def band_between(chart: Chart, inner: NDArray, outer: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     "The rows between two coarse boundaries, and the belief and the drift at each."
     base, column = inner.round().astype(int), np.arange(N_DRAFT)
     rows = base + np.arange(int((outer - base).max()) + 2)[:, None]
-    inside = rows.clip(0, len(chart.lines) - 1)
-    return (
-        rows,
-        chart.coarse[inside, column],
-        chart.grain[inside, column] - (base - np.roll(base, 1)),
-    )
+    at = rows.clip(0, len(chart.lines) - 1), column
+    rise = np.stack([base, inner, outer]) - np.roll([base, inner, outer], 1, axis=1)
+    # Where no line is clear, a ring most likely runs as the two boundaries do, if they are near.
+    between = rise[1] + (rise[2] - rise[1]) * ((rows - inner) / (outer - inner + 1e-3)).clip(0, 1)
+    trust = 2 / (outer - inner + 20)
+    drift = (chart.clarity[at] * chart.grain[at] + trust * between) / (chart.clarity[at] + trust)
+    return rows, chart.coarse[at], drift - rise[0]
 
 
 def onto_ridge(chart: Chart, path: NDArray) -> NDArray:
@@ -94,8 +97,8 @@ def line_between(chart: Chart, inner: NDArray, outer: NDArray) -> NDArray | None
     free = np.minimum(rows - low, high - rows) > chart.clear_px
     if (belief * free).max(axis=0).mean() < 0.06:
         return None
-    reward = np.where(free, np.minimum(belief / 0.6, 1), 0.03) - 50 * (rows > high + 0.5)
-    path = closed_path(reward, 0.45, drift=drift), np.arange(N_DRAFT)
+    reward = np.where(free, belief, 0.02) - 50 * (rows > high + 0.5)
+    path = closed_path(reward, 0.35, drift=drift), np.arange(N_DRAFT)
     support = cv2.dilate(belief * free, np.ones((3, 1), np.uint8))[path]
     if merit_of(support, free[path]) < MIN_MERIT:
         return None

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .field import Field, beliefs
 
 # %% ../../nbs/model/12_pruning.ipynb #7a55575c
-MIN_MERIT = 0.2
+MIN_MERIT = 0.22
 TOUCHING_PX = 1.0  # Two lines closer than this are one line found twice
 
 
@@ -25,7 +25,7 @@ def support_of(field: Field, radii_px: NDArray) -> NDArray:
 
 def merit_of(support: NDArray, alone: NDArray) -> NDArray:
     "A line's mean support where it runs alone, and less if that stretch is short."
-    return (support * alone).mean(axis=-1) / (alone.mean(axis=-1) + 0.1)
+    return (support * alone).mean(axis=-1) / (alone.mean(axis=-1) + 0.25)
 
 
 def merit(radii_px: NDArray, support: NDArray, clear_px: float) -> NDArray:
