@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['FIRST_READ_PX', 'MIN_CONVERGENCE', 'SURE_CONVERGENCE', 'ready_model', 'check_pith', 'no_stem', 'look', 'start_of',
-           'Ground', 'ground_for', 'trace_rings', 'detect_rings']
+           'Ground', 'ground_for', 'trace_rings', 'is_borne_out', 'detect_rings']
 
 # %% ../../nbs/model/19_detect.ipynb #a8512da1
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from ..data.outlines import angles, centroid, outline_of, radii_of
 from ..data.rings import Rings, check_scale
 from .field import Field, make_field, stack_planes, wood_edge
 from .frame import frame_round
-from .judging import faults_of, judge
+from .judging import faults_of, judge, spread_doubt, straight, unfollowed
 from .locate import NoStemError, close_up, reduced_view
 from .maps import Maps, segment
 from .pith import convergence, find_pith, largest_pith, vote
@@ -30,7 +30,7 @@ from .weights import RingModel, choose_device, load_model, place, shipped_model
 
 # %% ../../nbs/model/19_detect.ipynb #3f66c65a
 FIRST_READ_PX = 1500  # Detail enough for a stem that fills most of its picture
-MIN_CONVERGENCE = 0.45  # Of the grain on a pith that we found; half of it will do for a given one
+MIN_CONVERGENCE = 0.4  # Of the grain on a pith that we found; half of it will do for a given one
 SURE_CONVERGENCE = 0.75  # Below this, the lines must bear the grain out
 
 
@@ -129,20 +129,33 @@ def trace_rings(
     if (start := start_of(model, maps, None if pith is None else view.from_full(pith))) is None:
         return None
     ground = ground_for(model, picture, view, maps, start, drawn=pith is not None and len(pith) > 1)
-    radii, sigmas = walk(model.regressor, ground.field, ground.pith_px)
-    verdicts = ()
-    if model.method.walk != "plain" and len(sigmas):
-        n_walked, (radii, sigmas) = len(sigmas), prune(ground.field, radii, sigmas)
-        unfounded = len(sigmas) < n_walked / 2 and pith is None and model.method.pith == "vote"
-        if not len(sigmas) or unfounded and convergence(maps, start[0]) < SURE_CONVERGENCE:
-            return None
-        verdicts = judge(ground.field, radii, sigmas)
+    field, centre, checked = ground.field, start[0], model.method.walk != "plain"
+    radii, sigmas = walk(model.regressor, field, ground.pith_px)
+    if checked and len(sigmas):
+        radii, sigmas = prune(field, radii, sigmas)
+    if not len(sigmas):
+        return None
     outlines = ground.to_full(radii)
-    sigmas = sigmas * np.linalg.norm(ground.to_full(radii - 1) - outlines, axis=2)[1:]
-    known = tuple(None if np.isnan(sigma).any() else sigma for sigma in sigmas)
-    faults = faults_of(maps, start[0], view.from_full(outlines[-1])) if verdicts else ()
-    rings = Rings(view.to_full(start[0]), tuple(outlines), picture.shape, known)
-    return replace(rings, verdicts=verdicts, faults=faults)
+    sigma_px = sigmas * np.linalg.norm(ground.to_full(radii - 1) - outlines, axis=2)[1:]
+    sigma_px = spread_doubt(sigma_px) if model.method.walk == "drafted" else sigma_px
+    known = tuple(None if np.isnan(sigma).any() else sigma for sigma in sigma_px)
+    rings = Rings(view.to_full(centre), tuple(outlines), picture.shape, known)
+    if not checked:
+        return rings
+    faults = faults_of(maps, centre, view.from_full(outlines[-1])) + unfollowed(field, radii)
+    return replace(
+        rings, verdicts=judge(field, radii, sigmas, straight(outlines[-1])), faults=faults
+    )
+
+
+def is_borne_out(model: RingModel, view: View, maps: Maps, rings: Rings) -> bool:
+    "Whether the grain converges clearly or else, as in half a disc, several rings are beyond doubt."
+    n_sure = sum(
+        verdict.confidence is None or verdict.confidence > 0.98 for verdict in rings.verdicts
+    )
+    if model.method.pith != "vote" or n_sure >= 4:
+        return True
+    return convergence(maps, view.from_full(rings.centre)) >= SURE_CONVERGENCE
 
 # %% ../../nbs/model/19_detect.ipynb #ba2ed18e
 def detect_rings(
@@ -161,7 +174,7 @@ def detect_rings(
     centre = None if given is None else centroid(given)
     seen = look(ready, picture, centre)
     rings = seen and trace_rings(ready, picture, *seen, given)
-    if not rings:
+    if not seen or not rings or (given is None and not is_borne_out(ready, *seen, rings)):
         raise no_stem(image, centre)
     rings = replace(rings, model=ready.name, detected=rings.fingerprint())
     source = image if isinstance(image, str | Path) else picture.pixels

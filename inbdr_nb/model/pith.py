@@ -21,7 +21,8 @@ def agreement(
     reach_px: float,  # Votes fade beyond this distance, where a lopsided stem misleads them
 ) -> NDArray:  # (n,)
     "How many arrows point at each candidate."
-    way = (candidates[:, None] - voters).astype(np.complex64)
+    candidates, voters, arrows = (x.astype(np.complex64) for x in (candidates, voters, arrows))
+    way = candidates[:, None] - voters
     distance, length = np.abs(way) + 1e-3, np.abs(arrows) + 1e-6
     cosine = np.real(way * arrows.conj()) / (distance * length)
     return (np.exp(12 * (cosine - 1)) / (1 + (distance / reach_px) ** 2)) @ length
@@ -40,8 +41,10 @@ def vote(maps: Maps) -> NDArray:
     size = max(maps.pith.shape)
     grid = np.linspace(-1, 1, 7)[:, None] + 1j * np.linspace(-1, 1, 7)
     candidates, best = np.r_[voters[::5], 0], 0j  # With no wood at all, the corner wins.
-    for spread in (size / 20, size / 100, 0):
-        best = candidates[agreement(candidates, voters, arrows, size / 12).argmax()]
+    for spread, every in ((size / 20, 3), (size / 100, 1), (0, 1)):
+        best = candidates[
+            agreement(candidates, voters[::every], arrows[::every], size / 12).argmax()
+        ]
         candidates = best + spread * grid.ravel()
     return np.array([best.real, best.imag])
 

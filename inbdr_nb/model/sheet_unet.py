@@ -59,9 +59,9 @@ class SheetUNet(nn.Module):
         self.head = nn.Conv2d(widths[0], 3, 1)
 
     def forward(self, sheets: Tensor) -> Tensor:
-        inputs = sheets.contiguous(memory_format=torch.channels_last) * (1 / 255)
+        inputs = sheets.contiguous() * (1 / 255)
         inputs[:, :3] = even_contrast(inputs[:, :3])
-        levels = [self.first(inputs)]
+        levels = [self.first(inputs.contiguous(memory_format=torch.channels_last))]
         for down in self.downs:
             levels.append(down(levels[-1]))
         features = levels.pop()

@@ -32,17 +32,19 @@ def enlarge(features: Tensor, factor: int) -> Tensor:
     return F.interpolate(features, scale_factor=factor, mode="bilinear")
 
 # %% ../../nbs/model/01_unet.ipynb #a8eadaa9
-def local_mean(image: Tensor) -> Tensor:
-    "The mean over about 50 px round each pixel."
-    coarse = F.avg_pool2d(F.avg_pool2d(image, 16), 3, 1, padding=1, count_include_pad=False)
-    return enlarge(coarse, 16)
+def local_mean(image: Tensor, *, of_channels: bool = False) -> Tensor:
+    "The mean over about 50 px round each pixel, and over the channels too if asked."
+    blocks = F.avg_pool2d(image, 16)
+    blocks = blocks.mean(1, keepdim=True) if of_channels else blocks
+    return enlarge(F.avg_pool2d(blocks, 3, 1, padding=1, count_include_pad=False), 16)
 
 
 def even_contrast(rgb: Tensor) -> Tensor:
     "Bring faint and bold wood to a like contrast, keeping some of the colour."
     mean = local_mean(rgb)
     detail = rgb - mean
-    return detail / (1.25 * local_mean(detail.abs().mean(1, keepdim=True)) + 0.01) + 2 * mean - 1
+    contrast = local_mean(detail.abs(), of_channels=True).mul_(1.25).add_(0.01)
+    return detail.div_(contrast).add_(mean, alpha=2).sub_(1)
 
 # %% ../../nbs/model/01_unet.ipynb #0b6b10db
 class UpBlock(nn.Module):
@@ -118,7 +120,9 @@ class UNet(nn.Module):
         self.steering = Steering(n_detail[1])
 
     def forward(self, rgb: Tensor) -> Tensor:
-        details = self.encoder(even_contrast(rgb.contiguous(memory_format=torch.channels_last)))
+        details = self.encoder(
+            even_contrast(rgb.contiguous()).contiguous(memory_format=torch.channels_last)
+        )
         features = self.ups[3](self.bottom(details[4]), details[3])
         inward = enlarge(self.inward(features), 4)
         features = self.ups[2](features, details[2])

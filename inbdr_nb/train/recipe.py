@@ -14,7 +14,7 @@ from ..model.method import DEFAULT, INBD, PAPER, Method, check_settings
 # %% ../../nbs/train/00_recipe.ipynb #72b22054
 @dataclass(frozen=True)
 class Recipe:
-    "Every choice that makes a model. The defaults made the shipped one."
+    "Every choice that makes a model. The defaults suit two CPU cores."
 
     method: Method = DEFAULT
     seed: int = 0
