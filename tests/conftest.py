@@ -14,8 +14,8 @@ def own_cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def stem():
-    """A disc that the shipped model has not seen."""
-    return simulate_stem(2023, kind="conifer", size_px=600, n_rings=8)
+    """A clear disc that the shipped model has not seen."""
+    return simulate_stem(2031, kind="conifer", size_px=600, n_rings=8)
 
 
 @pytest.fixture

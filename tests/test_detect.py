@@ -160,3 +160,9 @@ def test_a_method_without_a_sheet_walks_on_the_first_maps(stem):
 )
 def test_the_count_does_not_depend_on_the_picture(change, stem):
     assert len(detect_rings(np.asarray(change(Image.fromarray(stem.image))))) == len(stem.rings)
+
+
+def test_an_old_tree_is_read_with_more_rows():
+    old = inbdr_nb.simulate_stem(2031, kind="conifer", size_px=3000, n_rings=100)
+    scores = evaluate(detect_rings(old.image), old.rings)
+    assert abs(scores["count_error"]) <= 2 and scores["mAR"] > 0.8

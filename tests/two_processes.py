@@ -33,5 +33,6 @@ class Spy(Callback):
 if __name__ == "__main__":
     out = Path(sys.argv[1])
     defaults.callbacks.append(Spy)
-    model = train_model(out / "model", recipe=quick(Recipe(pretrained=False)), device="cpu")
+    recipe = quick(Recipe(pretrained=False)).changed(walk="checked")  # No walk restarts.
+    model = train_model(out / "model", recipe=recipe, device="cpu")
     torch.save(seen | {"name": model.name}, out / f"{rank()}.pt")

@@ -19,12 +19,12 @@ from ..data.outlines import angles, centroid, outline_of, radii_of
 from ..data.rings import Rings, check_scale
 from .field import Field, make_field, stack_planes, wood_edge
 from .frame import frame_round
-from .judging import faults_of, judge, spread_doubt, straight, unfollowed
+from .judging import cut_edges, faults_of, judge, spread_doubt, unfollowed
 from .locate import NoStemError, close_up, reduced_view
 from .maps import Maps, segment
 from .pith import convergence, find_pith, largest_pith, vote
 from .pruning import prune
-from .sheet import look_closely, pith_rows
+from .sheet import look_closely, pith_rows, with_overview
 from .walk import walk
 from .weights import RingModel, choose_device, load_model, place, shipped_model
 
@@ -113,7 +113,7 @@ def ground_for(
         field = make_field(maps, centre, model.method)
         return Ground(field, pith_px, lambda radii: view.to_full(outline_of(centre, radii)))
     first = frame_round(view.to_full(centre), step * wood_edge(stack_planes(maps), centre))
-    sheet = look_closely(model.sheet_unet, picture, first)
+    sheet = with_overview(look_closely(model.sheet_unet, picture, first), view, maps)
     rows = sheet.frame.to_rows(step * pith_px, angles(len(pith_px))) if drawn else pith_rows(sheet)
     return Ground(make_field(sheet.maps, None, model.method), rows, sheet.frame.to_points)
 
@@ -144,7 +144,9 @@ def trace_rings(
         return rings
     faults = faults_of(maps, centre, view.from_full(outlines[-1])) + unfollowed(field, radii)
     return replace(
-        rings, verdicts=judge(field, radii, sigmas, straight(outlines[-1])), faults=faults
+        rings,
+        verdicts=judge(field, radii, sigmas, cut_edges(outlines[-1], picture.shape)),
+        faults=faults,
     )
 
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['OVERLAP', 'LINE_ROWS', 'ROWS_PER_RING', 'MAX_ROWS', 'FINEST_PX', 'Sheet', 'off_picture', 'n_shared', 'read_sheet',
-           'lines_per_row', 'zoom_for', 'zoomed', 'look_closely', 'pith_rows']
+           'lines_per_row', 'zoom_for', 'zoomed', 'look_closely', 'pith_rows', 'with_overview']
 
 # %% ../../nbs/model/09_sheet.ipynb #86386d65
 from dataclasses import dataclass, replace
@@ -17,9 +17,9 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 from scipy.special import expit
 from torch import nn
 
-from ..data.images import Picture
+from ..data.images import Picture, View
 from ..data.outlines import angles, radii_of
-from .frame import FINE, N_COLUMNS, Frame, row_px, unroll, view_for
+from .frame import FINE, N_COLUMNS, Frame, read_along, row_px, unroll, view_for
 from .maps import Maps
 from .sheet_unet import with_shares
 
@@ -114,3 +114,12 @@ def pith_rows(sheet: Sheet) -> NDArray:
     "Per column, the row with most pith inside it and least outside; a dot if there is none."
     rows = np.cumsum(np.tanh(sheet.maps.pith / 2), axis=0).argmax(axis=0) + 0.5
     return gaussian_filter1d(median_filter(rows, 5, mode="wrap"), 1.5, mode="wrap").clip(2)
+
+# %% ../../nbs/model/09_sheet.ipynb #0f723c6d
+def with_overview(sheet: Sheet, view: View, maps: Maps) -> Sheet:
+    "A sheet whose background also counts the first UNet's opinion."
+    frame, rows = sheet.frame, np.arange(len(sheet.frame.shares))[:, None]
+    logits = replace(view, pixels=cv2.GaussianBlur(maps.background, (0, 0), 2))
+    first = read_along(logits, frame.centre, frame.to_radii(rows, frame.angle_rad), frame.angle_rad)
+    both = sheet.maps.background + first.clip(-6, 2)
+    return Sheet(frame, replace(sheet.maps, background=both))

@@ -21,6 +21,7 @@ from .draft import draft
 from .field import Field
 from .path import closed_path
 from .polar import PolarGrid, grid_from, grid_round, lines_ahead, make_strip, n_points
+from .pruning import support_of
 from .regressor import Prediction, Regressor
 
 # %% ../../nbs/model/16_walk.ipynb #67857ad5
@@ -63,6 +64,7 @@ def drafted_lines(regressor: Regressor, field: Field, start_px: NDArray) -> Iter
         grid = grid_round(field, drafts, line)
         found, sigma = to_boundary(grid, *ask(regressor, field, grid, start_px))
         shift = resample(gaussian_filter1d(found - grid.base_px, 1, mode="wrap"), len(start_px))
+        shift *= 1 - support_of(field, drafts[line][None])[0]  # A clear line needs no moving.
         start_px = np.where(drafts[line] > drafts[line - 1], drafts[line] + shift, start_px)
         yield start_px, resample(sigma, len(start_px))
 

@@ -98,4 +98,4 @@ def quick(recipe: Recipe) -> Recipe:
     stem_px = 256 if recipe.method.reduction is None else min(128 * recipe.method.reduction, 4096)
     sizes = {"n_stems": 4, "stem_px": stem_px, "n_crops": 16, "crop_px": min(recipe.crop_px, 192)}
     epochs = {"unet_epochs": 2, "sheet_epochs": 2, "regressor_epochs": 2}
-    return recipe.changed(**sizes, **epochs, n_patches=4, n_starts=4)
+    return recipe.changed(**sizes, **epochs, n_patches=8, n_starts=4)

@@ -80,7 +80,7 @@ def paint_grain(canvas: Canvas, *, conifer: bool) -> None:
     dark *= 1 + rng.uniform(0, 0.25) * streaks(canvas, 900, 12)
     dark *= np.exp(rng.uniform(0, 0.35) * clouds(canvas, log_uniform(rng, 50, 250)))
     late = colour(rng, (0.02, 0.1), (0.15, 0.6), (0.6, 0.9)) ** log_uniform(rng, 0.45, 1.3)
-    canvas.rgb *= np.exp(np.log(late) * blur(dark, rng.uniform(0.5, 1.2)))
+    canvas.rgb *= np.exp(np.log(late) * blur(dark, log_uniform(rng, 0.2, 1.2)))
     rays = streaks(canvas, log_uniform(rng, 500, 2000), log_uniform(rng, 15, 200))
     texture = rng.uniform(0, 0.025 if conifer else 0.08) * rays
     texture += rng.uniform(0.005, 0.04) * clouds(canvas, rng.uniform(1.3, 3))
