@@ -14,6 +14,7 @@ from inbdr_nb.data.outlines import radii_of
 from inbdr_nb.model import detect, judging
 from inbdr_nb.model.pruning import prune
 from inbdr_nb.model.walk import walk
+from inbdr_nb.model.weights import RingModel
 
 
 def outcomes(found_px: np.ndarray, true_px: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -29,7 +30,7 @@ def outcomes(found_px: np.ndarray, true_px: np.ndarray) -> tuple[np.ndarray, np.
     return np.isin(rings, found[near]), np.isin(rings, holders)
 
 
-def examples(model, seed: int) -> list[np.ndarray] | None:
+def examples(model: RingModel, seed: int) -> list[np.ndarray] | None:
     """The signs and the outcomes of one stem's rings."""
     stem = simulate_stem(seed, size_px=(800, 1200, 1800)[seed % 3])
     picture = read_picture(stem.image)

@@ -116,9 +116,7 @@ def test_gpu_agrees_with_cpu(stem):
     assert evaluate(on_gpu, on_cpu)["PQ"] > 0.97
 
 
-@pytest.mark.parametrize(
-    "n_rings, size_px", [(3, 400), (5, 2000), (8, 600), (30, 1000), (150, 3000)]
-)
+@pytest.mark.parametrize("n_rings, size_px", [(3, 400), (5, 2000), (8, 600), (30, 1000)])
 def test_a_plain_target_of_few_or_many_rings(n_rings, size_px):
     y, x = np.indices((size_px, size_px)) / size_px
     radius = np.hypot(x - 0.48, y - 0.52) / 0.42

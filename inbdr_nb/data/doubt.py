@@ -26,7 +26,7 @@ def within(stretches: Stretches, angle_rad: NDArray) -> NDArray:
     "Which of these angles lie in a stretch."
     start, end = np.reshape(stretches, (-1, 2, 1)).transpose(1, 0, 2)
     span = np.where(end < start, end + 360, end) - start
-    return ((np.degrees(angle_rad) - start + 0.01) % 360 < span).any(axis=0)
+    return np.sum((np.degrees(angle_rad) - start + 0.01) % 360 < span, axis=0) > 0
 
 # %% ../../nbs/data/04_doubt.ipynb #3baba91d
 @dataclass(frozen=True)
@@ -88,9 +88,9 @@ def summarise(
     n_cut = sum(within(v.unmeasurable_deg, degree).mean() > MAX_UNMEASURABLE for v in verdicts)
     reasons = [*faults]
     if n_cut > (len(verdicts) > 3):  # A chipped last ring is ordinary.
-        reasons.append(f"{n_cut} rings are partly outside the picture or the wood")
+        reasons.append(f"{n_cut} of them partly outside the picture or the wood")
     if errors > MAX_ERRORS:
-        reasons.append(f"about {errors:.0f} rings may be false or missed")
+        reasons.append(f"about {errors:.0f} may be false or missed")
     false = tuple(n for n, verdict in enumerate(verdicts, 1) if verdict.may_be_false)
     missed = tuple(n for n, verdict in enumerate(verdicts, 1) if verdict.may_hide_one)
     return Summary(len(verdicts), round(errors, 2), false, missed, tuple(reasons))

@@ -27,7 +27,7 @@ def boundary_sd(outline: NDArray, sigma_px: NDArray | None) -> float:
 
 # %% ../../nbs/data/08_table.ipynb #c9844063
 def sector_widths(radii_px: NDArray, usable: NDArray) -> NDArray:
-    "Each ring's equivalent width over the angles that `usable` marks for it; NaN if there are none."
+    "Each ring's equivalent width over its `usable` angles; NaN if there are none."
     inner, outer = (
         np.ma.array(r**2, mask=~usable).mean(axis=1) for r in (radii_px[:-1], radii_px[1:])
     )

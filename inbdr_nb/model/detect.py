@@ -151,7 +151,7 @@ def trace_rings(
 
 
 def is_borne_out(model: RingModel, view: View, maps: Maps, rings: Rings) -> bool:
-    "Whether the grain converges clearly or else, as in half a disc, several rings are beyond doubt."
+    "Whether the grain converges clearly or, as in half a disc, several rings are beyond doubt."
     n_sure = sum(
         verdict.confidence is None or verdict.confidence > 0.98 for verdict in rings.verdicts
     )

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d, label
+from scipy.ndimage import gaussian_filter1d
 
 from ..data.outlines import resample
 from .field import Field, beliefs
@@ -109,12 +109,12 @@ def line_between(chart: Chart, inner: NDArray, outer: NDArray) -> NDArray | None
 def plain_to_see(chart: Chart) -> list[NDArray]:
     "The lines that are whole and alone, from the inside out."
     lines, n_columns = chart.lines, chart.lines.shape[1]
-    pieces, n_pieces = label(lines > 0.4, np.ones((3, 3)))
+    n_pieces, pieces = cv2.connectedComponents((lines > 0.4).astype(np.uint8))
     rows, columns = np.nonzero(
         (lines[1:-1] > np.maximum(lines[:-2], 0.4)) & (lines[1:-1] >= lines[2:])
     )
     piece = pieces[rows + 1, columns]
-    peaks = np.bincount(piece * n_columns + columns, minlength=(n_pieces + 1) * n_columns)
+    peaks = np.bincount(piece * n_columns + columns, minlength=n_pieces * n_columns)
     whole = np.flatnonzero((peaks.reshape(-1, n_columns) == 1).all(axis=1))
     found = [1 + rows[piece == p][columns[piece == p].argsort()] for p in whole]
     return [onto_ridge(chart, line) for line in found if abs(line[0] - line[-1]) < 4]

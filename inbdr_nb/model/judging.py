@@ -27,7 +27,7 @@ def unseen(field: Field, radii_px: NDArray, sawn: NDArray | bool = False) -> NDA
     lines, n_angles = radii_px[1:], radii_px.shape[1]
     cambium = uniform_filter1d(support_of(field, radii_px[-1:])[0], n_angles // 24, mode="wrap")
     bare = maximum_filter1d(cambium < 0.03, n_angles // 24, mode="wrap")
-    on_cut = (lines > radii_px[-1] - field.method.clear_px) & (sawn | bare)
+    on_cut = (lines > radii_px[-1] - field.method.clear_px) & np.logical_or(sawn, bare)
     gone, size = on_cut | (beliefs(field, lines - 4, plane=4) > 0.7), (1, n_angles // 40 | 1)
     closed = grey_closing(gone.astype(np.uint8), size, mode="wrap")
     return grey_opening(closed, size, mode="wrap") > 0
@@ -52,7 +52,7 @@ def cut_edges(outline: NDArray, shape: tuple[int, int]) -> NDArray:
 
 # %% ../../nbs/model/17_judging.ipynb #5226eb7b
 def boundary_signs(field: Field, radii_px: NDArray, sigma_px: NDArray) -> NDArray:
-    "(n_rings, 2): each boundary's merit, and the log of its sigma over the nearest line's distance."
+    "(n_rings, 2): each boundary's merit, and the log of its sigma over its room."
     widths = np.diff(radii_px, axis=0).mean(axis=1) + 1
     room = np.minimum(widths, np.r_[widths[1:], np.inf])
     merits = merit(radii_px, support_of(field, radii_px), field.method.clear_px)

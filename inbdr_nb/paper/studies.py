@@ -8,6 +8,7 @@ __all__ = ['SMALL', 'miscs_study', 'simulate_species', 'small_study']
 # %% ../../nbs/paper/02_studies.ipynb #51747d2e
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..data.datasets import Section, find_sections
 from ..data.miscs import load_miscs
@@ -52,7 +53,7 @@ def simulate_species(folder: Path, species: int, n_train: int, n_test: int) -> l
         image = folder / f"sim{species}" / f"sim{species}_{index:02}.png"
         sections.append(Section(image, image.with_suffix(".rings.json"), image.parent.name, split))
         if not sections[-1].annotation.exists():
-            options = {"size_px": 256, "n_rings": 3 + index % 4, "species": species}
+            options: dict[str, Any] = {"size_px": 256, "n_rings": 3 + index % 4, "species": species}
             simulate_stem(10_000 + 100 * species + index, kind="thin", **options).save(image)
     return sections
 
