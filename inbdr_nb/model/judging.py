@@ -34,15 +34,15 @@ def unseen(field: Field, radii_px: NDArray, sawn: NDArray | bool = False) -> NDA
 
 
 def straight(outline: NDArray) -> NDArray:
-    "Where a closed outline runs as straight as a saw cut, for 40 degrees or more."
-    points, n_points = outline @ [1, 1j], len(outline)
-    windows = (np.arange(n_points)[:, None] + np.arange(0, n_points // 9, 4)) % n_points
-    offsets = points[windows] - points[:, None]
-    length = np.abs(offsets[:, -1]) + 1e-9
-    bulge = np.ptp(np.imag(offsets * offsets[:, -1:].conj()), axis=1) / length
-    radius = np.abs(points - points.mean()).mean()
-    starts = np.flatnonzero((bulge < 0.012 * length) & (length > 0.25 * radius))
-    return np.isin(np.arange(n_points), (starts[:, None] + np.arange(n_points // 9)) % n_points)
+    "Where a closed outline runs as straight as a saw cut, for an eighth of its length or more."
+    points = outline @ [1, 1j]
+    along = np.r_[0, np.cumsum(np.abs(np.roll(points, -1) - points))]
+    place = along[:-1] * (360 / (along[-1] + 1e-9))  # In 360ths of the way round
+    windows = (np.arange(360)[:, None] + np.arange(46)) % 360
+    pieces = np.interp(np.arange(360), place, points, period=360)[windows]
+    offsets = pieces - pieces[:, :1]
+    bulge = np.ptp(np.imag(offsets * offsets[:, -1:].conj()), axis=1)
+    return np.isin(place.round() % 360, windows[bulge < 0.012 * np.abs(offsets[:, -1]) ** 2])
 
 
 def cut_edges(outline: NDArray, shape: tuple[int, int]) -> NDArray:
