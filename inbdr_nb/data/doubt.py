@@ -12,6 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .outlines import angles
+
 # %% ../../nbs/data/04_doubt.ipynb #d1b5bf2f
 Stretches = tuple[tuple[float, float], ...]  # (from, to) in degrees, clockwise from the +x axis
 
@@ -84,8 +86,7 @@ def summarise(
     errors = sum(
         (v.missed or 0) + (0 if v.confidence is None else 1 - v.confidence) for v in verdicts
     )
-    degree = np.radians(np.arange(360))
-    n_cut = sum(within(v.unmeasurable_deg, degree).mean() > MAX_UNMEASURABLE for v in verdicts)
+    n_cut = sum(within(v.unmeasurable_deg, angles(360)).mean() > MAX_UNMEASURABLE for v in verdicts)
     reasons = [*faults]
     if n_cut > (len(verdicts) > 3):  # A chipped last ring is ordinary.
         reasons.append(f"{n_cut} of them partly outside the picture or the wood")

@@ -41,7 +41,8 @@ def ring_table(
 ) -> pd.DataFrame:
     "A row per ring. Pixel columns need no scale; what cannot be measured is missing."
     inside, radii = np.array([area(outline) for outline in rings.boundaries]), rings.radii()
-    usable = rings.measurable() & np.vstack([np.ones(720, bool), rings.measurable()])[:-1]
+    seen = rings.measurable()
+    usable = seen & np.vstack([np.ones(720, bool), seen])[:-1]
     unmeasurable = 1 - usable.mean(axis=1)
     whole = unmeasurable <= MAX_UNMEASURABLE
     area_px = np.where(whole, np.diff(inside), np.nan)

@@ -95,11 +95,12 @@ def line_between(chart: Chart, inner: NDArray, outer: NDArray) -> NDArray | None
     low, high = resample(inner, N_DRAFT), resample(outer, N_DRAFT)
     rows, belief, drift = band_between(chart, low, high)
     free = np.minimum(rows - low, high - rows) > chart.clear_px
-    if (belief * free).max(axis=0).mean() < 0.06:
+    unclaimed = belief * free
+    if unclaimed.max(axis=0).mean() < 0.06:
         return None
     reward = np.where(free, belief, 0.02) - 50 * (rows > high + 0.5)
     path = closed_path(reward, 0.35, drift=drift), np.arange(N_DRAFT)
-    support = cv2.dilate(belief * free, np.ones((3, 1), np.uint8))[path]
+    support = cv2.dilate(unclaimed, np.ones((3, 1), np.uint8))[path]
     if merit_of(support, free[path]) < MIN_MERIT:
         return None
     line = onto_ridge(chart, rows[path])
