@@ -141,3 +141,15 @@ def test_format_version_1_opens_whole():
     assert rings.table().area_px.tolist() == [192, 250]
     assert rings.sigma_px[1].tolist() == [1, 1, 2, 2]
     assert rings.model == "sha256:0123456789abcdef" and rings.is_as_detected()
+
+
+def test_format_version_2_opens_whole():
+    rings = load_rings(Path(__file__).parent / "formats" / "v2.rings.json")
+    assert rings.radii(12) == pytest.approx(np.repeat([[8], [20], [35]], 12, axis=1), abs=0.01)
+    assert rings.is_as_detected() and rings.um_per_px == 2.5 and rings.sigma_px[1][0] == 0.75
+    assert vars(rings.verdicts[1]) == {
+        "confidence": 0.6,
+        "missed": 0.01,
+        "unmeasurable_deg": ((10, 80),),
+    }
+    assert len(rings.faults) == 1 and rings.last_year is None and rings.edits == ()

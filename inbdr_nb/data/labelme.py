@@ -27,7 +27,7 @@ from collections.abc import Sequence
 from .doubt import Verdict
 
 # %% ../../nbs/data/06_labelme.ipynb #71444928
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def as_shape(label: str, outline: NDArray, sigma_px: NDArray | None = None) -> dict[str, Any]:
@@ -67,6 +67,8 @@ def write_labelme(rings: "Rings", path: Path) -> None:
             "model": rings.model,
             "detected": rings.detected,
             "faults": rings.faults,
+            "last_year": rings.last_year,
+            "edits": rings.edits,
         },
     }
     with replacing(path) as scratch:
@@ -167,6 +169,8 @@ def parse_labelme(document: dict[str, Any], path: Path, innermost: str | None) -
         "sigma_px": tuple(map(sigma_of, rings)),
         "verdicts": tuple(map(verdict_of, rings)) if own else (),
         "faults": tuple(map(str, own.get("faults", ()))),
+        "edits": tuple(map(dict, own.get("edits", ()))),
+        "last_year": own.get("last_year"),
         "image": image,
         "other_shapes": tuple(others),
     } | {key: own.get(key) for key in ("um_per_px", "scale_origin", "model", "detected")}

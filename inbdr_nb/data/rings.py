@@ -47,6 +47,8 @@ class Rings:
     other_shapes: tuple[dict[str, Any], ...] = ()  # LabelMe shapes that are not rings
     verdicts: tuple[Verdict, ...] = ()  # Per ring; dropped if they do not match the rings in number
     faults: tuple[str, ...] = ()  # What detection found wrong with the section as a whole
+    last_year: int | None = None  # The year in which the outermost ring grew
+    edits: tuple[dict[str, Any], ...] = ()  # What a person did in the editor, oldest first
 
     def __post_init__(self) -> None:
         check_scale(self.um_per_px)
@@ -105,7 +107,7 @@ class Rings:
 
     def is_as_detected(self) -> bool:
         "Whether a model found these rings and nobody has changed or added to them."
-        return self.detected == self.fingerprint() and not self.other_shapes
+        return self.detected == self.fingerprint() and not (self.other_shapes or self.edits)
 
     def radii(self, n_angles: int = 720) -> NDArray:
         "(n_rings + 1, n_angles) distances from the centre to each boundary, never decreasing."
@@ -129,7 +131,7 @@ class Rings:
         "A row per ring, innermost first. See `ring_table` for the columns."
         from inbdr_nb.data.table import ring_table
 
-        return ring_table(self, last_year=last_year)
+        return ring_table(self, last_year=self.last_year if last_year is None else last_year)
 
     def plot(self, ax: "Axes | None" = None, *, colour: str | None = None) -> "Axes":
         "Draw the boundaries, and their uncertainty, over the image."
