@@ -56,6 +56,7 @@ class Canvas:
         self.growth, self.rng, self.size = growth, rng, growth.size_px
         self.traits = traits or rng  # Draws what all stems of a species share
         self.rgb = np.ones((3, self.size, self.size), np.float32)
+        self.vessels: NDArray | None = None  # Bytes: how much of each pixel is an open vessel
         self.y, self.x = np.indices((self.size, self.size), np.float32)
         dx, dy = self.x - float(growth.centre[0]), self.y - float(growth.centre[1])
         self.radius, angle = cv2.cartToPolar(dx, dy)
@@ -76,6 +77,11 @@ class Canvas:
     def tint(self, rgb: NDArray, amount: NDArray | float) -> None:
         "Colour the picture as a dye does, leaving its pattern visible."
         self.rgb *= 1 + (rgb - 1) * np.asarray(amount, np.float32)
+
+    def remove_vessels(self, gone: NDArray | float) -> None:
+        "Forget the vessels where the wood is torn or cut away."
+        if self.vessels is not None:
+            self.vessels *= np.less(gone, 0.5)
 
 
 def around(canvas: Canvas, curve: NDArray) -> NDArray:

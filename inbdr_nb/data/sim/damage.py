@@ -97,6 +97,7 @@ def damage_section(canvas: Canvas, stains: Stains) -> None:
         ragged = ramp(clouds(canvas, max(4, pith_px / 3)) + rng.uniform(-0.5, 2.5), 0, 0.2)
         gone = np.maximum(gone, ragged * ramp(canvas.past_pith, 0, -2))
     canvas.paint(1, gone)
+    canvas.remove_vessels(gone)
 
 # %% ../../../nbs/data/sim/05_damage.ipynb #c736ce4f
 def stain_disc(canvas: Canvas) -> None:

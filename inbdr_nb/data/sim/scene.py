@@ -70,6 +70,7 @@ def mount_on_slide(canvas: Canvas, gone: NDArray | float = 0) -> None:
     "Tint the glass, and add dust, a label, and the blank tiles that a scanner leaves."
     rng = canvas.rng
     canvas.paint(1, gone)
+    canvas.remove_vessels(gone)
     away = canvas.past_wood > float(canvas.growth.bark_px.max()) + 5
     dust = ramp(clouds(canvas, log_uniform(rng, 3, 25)), rng.uniform(2, 3.5), 3.6)
     canvas.paint(colour(rng, (0, 1), (0, 0.6), (0.1, 0.7)), np.maximum(dust, 0) * away)

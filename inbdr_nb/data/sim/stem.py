@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -48,6 +49,13 @@ class Stem:
     image: NDArray  # (row, col, RGB) bytes
     rings: Rings
     kind: str
+    painted_vessels: NDArray | None = None
+
+    def vessels(self) -> NDArray:
+        "A full-size mask of the open vessels of a thin section. Some woods have none."
+        if self.painted_vessels is None:
+            return np.zeros(self.rings.shape, bool)
+        return cv2.resize(self.painted_vessels, self.rings.shape) > 127
 
     def save_image(self, path: str | Path) -> None:
         "Write the picture alone."
@@ -102,7 +110,8 @@ def simulate_stem(
     centre, shape = zoom * growth.centre + shift, (size_px, size_px)
     rings = Rings.from_radii(centre, zoom * growth.radii_px, shape=shape)
     exclusions = tuple(as_shape("exclusion", zoom * outline + shift) for outline in lost)
-    return Stem(image, replace(rings, other_shapes=exclusions).with_image(image), kind)
+    rings = replace(rings, other_shapes=exclusions).with_image(image)
+    return Stem(image, rings, kind, canvas.vessels)
 
 # %% ../../../nbs/data/sim/07_stem.ipynb #0c9d6836
 def simulate_folder(

@@ -168,6 +168,7 @@ def paint_xylem(canvas: Canvas, stains: Stains, files: NDArray, cell_px: float) 
         vessels = vessel_mask(canvas, max(1.1, cell_px * log_uniform(rng, 0.4, 1.3)))
         canvas.paint(stains.wood**1.3, np.clip(rng.uniform(0, 2) * blur(vessels, 1), 0, 1))
         canvas.paint(stains.wood ** rng.uniform(0, 0.15), vessels)
+        canvas.vessels = (255 * vessels).astype(np.uint8)
 
 # %% ../../../nbs/data/sim/03_thin.ipynb #14ec1046
 def paint_pith(canvas: Canvas, stains: Stains, loose: NDArray) -> None:
