@@ -19,8 +19,8 @@ from .cells import SOLID, convex_islands
 from .regions import region_table
 
 # %% ../../nbs/anatomy/06_vessels.ipynb #b7cc39ed
-STEPS = np.array([0.5, 0.65, 0.8])  # The levels tried, from wall (0) to glass (1)
-OPEN = 0.75  # What a lumen must reach
+STEPS = np.array([0.45, 0.6, 0.75])  # The levels tried, from wall (0) to glass (1)
+OPEN = 0.85  # What a lumen must reach
 SMALLEST_PX = 8
 
 
@@ -34,11 +34,12 @@ def wall_and_glass(grey: NDArray, wood: NDArray) -> tuple[float, float]:
 
 def label_lumina(grey: NDArray, wall: float, glass: float, max_side_px: float = np.inf) -> NDArray:
     "The label map of the open lumina. Bright threads, which link fibres to vessels, are cut first."
-    opened = cv2.morphologyEx(
-        grey, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    opened = cv2.morphologyEx(grey, cv2.MORPH_OPEN, cross)
+    levels, cores = wall + STEPS * (glass - wall), grey > wall + OPEN * (glass - wall)
+    return convex_islands(
+        opened, levels, SMALLEST_PX, max_side_px=max_side_px, loose=0.6, cores=cores
     )
-    levels, bright = wall + STEPS * (glass - wall), wall + OPEN * (glass - wall)
-    return convex_islands(opened, levels, SMALLEST_PX, max_side_px=max_side_px, must_reach=bright)
 
 # %% ../../nbs/anatomy/06_vessels.ipynb #9866d525
 def tiled_lumina(
@@ -83,6 +84,6 @@ def is_tear(lumina: pd.DataFrame) -> NDArray:
     area, ratio, solidity = (
         lumina[name].to_numpy() for name in ("area_px", "axis_ratio", "solidity")
     )
-    formed = (solidity >= SOLID + 0.05) & (ratio >= 0.45)
+    formed = (solidity >= SOLID) & (ratio >= 0.45)
     usual = np.percentile(area[formed], 99) if formed.any() else np.inf
     return (ratio < 0.2) | (~formed & (area > 2 * usual))
