@@ -33,6 +33,7 @@ from ..data.rings import check_scale
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+from typing import Any
 
 # %% ../../nbs/anatomy/12_collection.ipynb #dd7c82bd
 MAX_REFERENCES = 5000
@@ -186,9 +187,12 @@ class Collection:
         }
         about = {"format_version": FORMAT_VERSION, "numbers": numbers, "features": [*self.features]}
         about["references"] = self.references.to_dict("list")
-        arrays = {"about": np.bytes_(json.dumps(about)), "thumbnails": self.thumbnails}
+        arrays: dict[str, Any] = {
+            "about": np.bytes_(json.dumps(about)),
+            "thumbnails": self.thumbnails,
+        }
         with replacing(path) as scratch, scratch.open("wb") as file:
-            np.savez_compressed(file, **arrays, **self.features)
+            np.savez_compressed(file, **arrays | self.features)
 
 # %% ../../nbs/anatomy/12_collection.ipynb #ce2fd6dd
 def load_collection(path: str | Path) -> Collection:

@@ -91,7 +91,7 @@ def pieces_of(
     min_area_px: float = 0,
     max_side_px: float = np.inf,  # Of the box round a piece
 ) -> tuple[NDArray, NDArray]:
-    "The label map of a mask's 4-connected pieces, and which are of this size and clear of the frame."
+    "The label map of a mask's 4-connected pieces, and which fit and are clear of the frame."
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
     _, _, width, height, area = stats.T
     fits = (area >= min_area_px) & (np.maximum(width, height) <= max_side_px)

@@ -9,6 +9,7 @@ __all__ = ['named_inputs', 'write_table', 'write_results', 'measure_cells']
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from numpy.typing import NDArray
@@ -72,8 +73,8 @@ def measure_cells(
 ) -> list[str]:  # The names of those that failed
     "Write each file's table and picture, and `anatomy.csv` for all that have rings."
     check_scale(um_per_px)
-    out, sizes = Path(out), {"um_per_px": um_per_px, "min_area_px": min_area_px}
-    tables, failed = {}, []
+    sizes: dict[str, Any] = {"um_per_px": um_per_px, "min_area_px": min_area_px}
+    out, tables, failed = Path(out), {}, []
     for name, path in named_inputs(inputs).items():
         try:
             if path.suffix.lower() == ".json":

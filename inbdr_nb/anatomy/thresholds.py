@@ -25,7 +25,7 @@ def otsu_level(grey: NDArray) -> int:
 
 # %% ../../nbs/anatomy/01_thresholds.ipynb #6499dd96
 def humps(grey: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    "Each pixel's hump; the (2, n) pairs of humps that touch; and the level at which each pair does."
+    "Each pixel's hump; the (2, n) pairs of humps that touch; and the level at which they do."
     rising, valley = grey[:, 1:] > grey[:, :-1], np.zeros(grey.shape, bool)
     valley[:, 2:] = rising[:, 1:] & ~rising[:, :-1]
     beside = np.flatnonzero(valley)
