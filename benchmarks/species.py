@@ -22,13 +22,14 @@ FIELD = {"size_px": 324, "um_per_px": 8.2}
 
 def simulated(folder: Path) -> None:
     """492 pictures of 41 specimens of 15 species, and then new trees, strange woods and discs."""
-    simulate_species(folder, range(200, 211), n_specimens=3, n_pictures=12, **FIELD)
-    simulate_species(folder, range(211, 215), n_specimens=2, n_pictures=12, **FIELD)
-    start = time.perf_counter()
+    simulate_species(folder, range(400, 411), n_specimens=3, n_pictures=12, **FIELD)
+    simulate_species(folder, range(411, 415), n_specimens=2, n_pictures=12, **FIELD)
+    start, cpu_s = time.perf_counter(), time.process_time()
     collection = build_collection(folder, um_per_px=8.2)
     trial = score_collection(collection)
-    print(f"Built and scored in {time.perf_counter() - start:.0f} s\n{trial.summary()}")
-    names, start = [s for s in range(200, 215) for _ in range(4)], time.perf_counter()
+    seconds, cpu_s = time.perf_counter() - start, time.process_time() - cpu_s
+    print(f"Built and scored in {seconds:.0f} s ({cpu_s:.0f} CPU s)\n{trial.summary()}", flush=True)
+    names, start = [s for s in range(400, 415) for _ in range(4)], time.perf_counter()
     new = [simulate_wood(s, 10 + i, **FIELD).image for i, s in enumerate(names)]
     answers = [collection.identify(image, um_per_px=8.2) for image in new]
     print(f"{(time.perf_counter() - start) / len(new):.2f} s to simulate and identify a picture")
@@ -75,7 +76,7 @@ def real(folder: Path) -> None:
             collection,
             f"{table['right'].sum()} of {len(table)} right, {table['unlike'].sum()} unlike",
         )
-        print(table.pivot_table("right", "zoom", "turn", "sum").to_string())
+        print(table.pivot_table(["right", "unlike"], "zoom", "turn", "sum").to_string())
 
 
 if __name__ == "__main__":

@@ -83,8 +83,9 @@ def find_scale_bar(grey: NDArray) -> Box | None:
     black = cv2.morphologyEx((grey < 50).view(np.uint8), cv2.MORPH_OPEN, line, borderValue=(0,))
     for left, top, long, thick, area in cv2.connectedComponentsWithStats(black)[2][1:].tolist():
         straight = area > 0.8 * long * thick and 8 * thick < long < width / 2
-        beside = grey[max(top - 2, 0) : top + thick + 2, left : left + long]
-        if straight and abs(top / height - 0.5) > 0.3 and np.median(beside, axis=1).max() > 150:
+        beside = grey[max(top - 2, 0) : top + thick + 3, left : left + long]
+        edged = (beside > 150).mean(axis=1).max() > 0.35
+        if straight and edged and abs(top / height - 0.5) > 0.3:
             side, reach = long // 10, max(long // 4, min(height, width) // 14)
             right, bottom = min(left + long + side, width), min(top + thick + reach, height)
             return max(left - side, 0), max(top - reach, 0), right, bottom

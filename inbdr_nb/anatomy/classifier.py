@@ -8,7 +8,6 @@ __all__ = ['RIDGE', 'MAX_FOLDS', 'UNTESTED_SHARPNESS', 'Scaler', 'Classifier', '
 # %% ../../nbs/anatomy/11_classifier.ipynb #51c27198
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
 from scipy.special import log_softmax
 
 from .features import FEATURE_SETS, Features
@@ -44,14 +43,15 @@ class Classifier:
         self.middle, self.within = means.mean(axis=0), rows - means[index]
         self.means, self.rows = means - self.middle, rows - self.middle
         gram = self.within @ self.within.T
-        self.root = np.linalg.cholesky(gram + (RIDGE * np.trace(gram) + 1e-6) * np.eye(len(rows)))
+        self.inverse = np.linalg.inv(gram + (RIDGE * np.trace(gram) + 1e-6) * np.eye(len(rows)))
 
     def cosines(self, features: Features, targets: NDArray | None = None) -> NDArray:
         "(n_pictures, n_targets) likeness from -1 to 1; by default, to each species."
         a, b = self.scaler(features) - self.middle, self.means if targets is None else targets
-        ra, rb = (solve_triangular(self.root, self.within @ x.T, lower=True).T for x in (a, b))
-        lengths = np.outer((a**2).sum(1) - (ra**2).sum(1), (b**2).sum(1) - (rb**2).sum(1))
-        return (a @ b.T - ra @ rb.T) / np.sqrt(np.maximum(lengths, 1e-24))
+        ra, rb = a @ self.within.T, b @ self.within.T
+        wa, wb = ra @ self.inverse, rb @ self.inverse
+        lengths = np.outer((a**2).sum(1) - (wa * ra).sum(1), (b**2).sum(1) - (wb * rb).sum(1))
+        return (a @ b.T - wa @ rb.T) / np.sqrt(np.maximum(lengths, 1e-24))
 
 # %% ../../nbs/anatomy/11_classifier.ipynb #0b52a86d
 MAX_FOLDS = 50  # Beyond that, specimens of different species are left out together

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 from typing import Any
 
+from .features import on_all_cores
+
 # %% ../../nbs/anatomy/12_collection.ipynb #dd7c82bd
 MAX_REFERENCES = 5000
 
@@ -61,7 +63,7 @@ def list_references(folder: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=pd.Index(["species", "specimen", "file"]))
 
 # %% ../../nbs/anatomy/12_collection.ipynb #d7039b94
-WORKING_PX, COARSEST_UM = 392, 8.0
+WORKING_PX, COARSEST_UM = 350, 8.0
 Scales = float | Mapping[str, float] | None
 
 
@@ -221,16 +223,16 @@ def build_collection(
     species, specimens, files = references.to_numpy(str).T
     paths, scales = [Path(folder, file) for file in files], scales_of(files.tolist(), um_per_px)
     step, names = working_step(paths, scales), choose_features(features)
-    working_um, rows, thumbnails = step if scales[0] else None, [], []
-    for path, scale in zip(paths, scales, strict=True):
+    working_um = step if scales[0] else None
+
+    def describe(path: Path, scale: float | None) -> tuple[Features, bytes]:
         sample = sample_of(path, (scale or 1) / step)
-        rows.append(features_of(sample, working_um, names))
-        thumbnails.append(thumbnail(sample))
+        return features_of(sample, working_um, names), thumbnail(sample)
+
+    rows, thumbnails = zip(*on_all_cores(describe, names, paths, scales), strict=True)
     table = {name: np.array([row[name] for row in rows]) for name in names}
     cosines = left_out_cosines(table, species, specimens)
-    index, n_specimens = (
-        np.unique(species, return_inverse=True)[1],
-        len({*zip(species, specimens, strict=True)}),
-    )
+    index = np.unique(species, return_inverse=True)[1]
+    n_specimens = len(references.drop_duplicates(["species", "specimen"]))
     trust = calibrate(cosines, index, n_specimens)
     return Collection(references, table, np.array(thumbnails), step, working_um, *trust)

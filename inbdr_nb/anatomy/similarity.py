@@ -53,7 +53,7 @@ def histogram(
 ) -> tuple[NDArray, NDArray]:
     "The share of the cells in each bin, and the bins' edges. Sizes get logarithmic bins."
     if as_reported:
-        values = cells.table()[column_for(name, scaled=False)].to_numpy()
+        values = cells.table()[column_for(name, scaled=False)].to_numpy().round(12)
         return np.histogram(values * (100 / bar_um if name == "relative_area" else 1), n_bins)
     name = "area" if name == "relative_area" else name
     values = cells.table()[column_for(name, scaled=bool(cells.um_per_px))].to_numpy()
