@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from inbdr_nb.data.rings import Rings as Rings
     from inbdr_nb.data.rings import load_rings as load_rings
     from inbdr_nb.data.sim.stem import simulate_stem as simulate_stem
+    from inbdr_nb.explore.editor import edit_rings as edit_rings
     from inbdr_nb.measure.metrics import evaluate as evaluate
     from inbdr_nb.model.detect import detect_rings as detect_rings
     from inbdr_nb.model.locate import NoStemError as NoStemError
     from inbdr_nb.model.weights import load_model as load_model
+    from inbdr_nb.train.retrain import retrain as retrain
 
 # %% ../nbs/01_package.ipynb #241e3ded
 _all_ = ["detect_rings", "load_rings", "evaluate", "simulate_stem", "read_image", "load_model"]
@@ -28,6 +30,8 @@ _HOMES = {
     "simulate_stem": "data.sim.stem",
     "read_image": "data.images",
     "load_model": "model.weights",
+    "edit_rings": "explore.editor",
+    "retrain": "train.retrain",
     "Rings": "data.rings",
     "NoStemError": "model.locate",
 }

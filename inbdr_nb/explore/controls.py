@@ -38,7 +38,9 @@ def as_jpeg(picture: Figure | NDArray) -> bytes:
 # %% ../../nbs/explore/01_controls.ipynb #8149ad88
 def say(label: widgets.HTML, text: str, *, alarm: bool = False) -> None:
     "Show plain text in a label."
-    label.value = f"<span style='{'color: #D55E00' * alarm}'>{html.escape(text)}</span>"
+    label.value = (
+        f"<div style='line-height: 1.4; {'color: #D55E00' * alarm}'>{html.escape(text)}</div>"
+    )
 
 
 @contextmanager

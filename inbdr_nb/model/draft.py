@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['N_DRAFT', 'smooth', 'grain_of', 'Chart', 'chart_of', 'band_between', 'onto_ridge', 'line_between', 'plain_to_see',
-           'cambium', 'draft']
+           'cambium', 'lines_within', 'draft']
 
 # %% ../../nbs/model/13_draft.ipynb #58a11ad3
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -130,6 +131,17 @@ def cambium(field: Field, chart: Chart) -> NDArray:
     return onto_ridge(chart, rows[path, np.arange(N_DRAFT)])
 
 # %% ../../nbs/model/13_draft.ipynb #4802d8ba
+def lines_within(chart: Chart, known: Sequence[NDArray]) -> list[NDArray]:
+    "Some known lines, innermost first, and all that can be found between them."
+    lines, ahead = [known[0]], list(known[:0:-1])
+    while ahead:  # Each new line splits its gap in two.
+        if (line := line_between(chart, lines[-1], ahead[-1])) is None:
+            lines.append(ahead.pop())
+        else:
+            ahead.append(line)
+    return lines
+
+
 def draft(field: Field, pith_px: NDArray) -> NDArray:
     "(n_lines + 1, n_angles) radii of the pith and of every boundary, at the pith's angles."
     chart = chart_of(field)
@@ -138,11 +150,6 @@ def draft(field: Field, pith_px: NDArray) -> NDArray:
     clear = [
         line for line in plain_to_see(chart) if (np.minimum(line - first, last - line) > 2).all()
     ]
-    lines, ahead = [first], [last, *clear[::-1]]
-    while ahead:  # Each new line splits its gap in two.
-        if (line := line_between(chart, lines[-1], ahead[-1])) is None:
-            lines.append(ahead.pop())
-        else:
-            ahead.append(line)
+    lines = lines_within(chart, [first, *clear, last])
     radii = np.maximum.accumulate([pith_px, *(resample(line, len(pith_px)) for line in lines[1:])])
     return radii[kept_lines(field, radii)]
