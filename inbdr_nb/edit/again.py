@@ -26,30 +26,29 @@ from inbdr_nb.edit.lines import (
     rebuilt,
     recorded,
 )
+from .marks import rings_between
 from .wood import Wood, judged, read_wood
 from ..model.detect import check_pith
 from ..model.draft import cambium, lines_within
 from ..model.pruning import close_gaps, kept_lines
 from ..model.sheet import pith_rows
+from ..model.walk import has_room
 from ..model.weights import RingModel
 
 # %% ../../nbs/edit/05_again.ipynb #8e5cbdaa
 def is_a_persons(rings: Rings, line: Line) -> bool:
     "Whether someone drew a boundary, or has edited it."
-    marked = any(
-        edit.get("ring") == line.was
-        or line.verdict.unmeasurable_deg
-        and edit["action"] == "unmeasurable"
-        for edit in rings.edits
-    )
-    return bool(marked) or line.sigma_px is None
+    marks = (edit["points"] for edit in rings.edits if edit["action"].endswith("measurable"))
+    marked = any(line.was in rings_between(rings, *points) for points in marks)
+    edited = any(edit.get("ring") == line.was for edit in rings.edits)
+    return marked or edited or line.sigma_px is None
 
 
 def was_deleted(rings: Rings, wood: Wood, rows: NDArray, known_rows: NDArray) -> bool:
     "Whether a line runs where a deleted one did, for most of where that ran alone."
     for edit in rings.edits:
-        if edit["action"] == "delete":
-            angle, radius = polar(edit["points"], rings.centre).T
+        if edit.get("gone"):
+            angle, radius = polar(edit["gone"], rings.centre).T
             course = wood.sheet.frame.to_rows(radius, angle)
             alone = (np.abs(at(known_rows, angle) - course) > 3).all(axis=0)
             if np.sum(alone & (np.abs(at(rows, angle) - course) < 3)) > alone.sum() / 2:
@@ -62,11 +61,9 @@ def drafted_among(rings: Rings, wood: Wood, kept: Sequence[Line], start: int) ->
     n_columns = wood.chart.lines.shape[1]
     known = [resample(wood.rows(line.radii_px), n_columns) for line in kept]
     given = {id(rows): line for rows, line in zip(known, kept, strict=True)}
-    last = (
-        []
-        if kept[-1].was == len(rings) > 0 and len(kept) > start + 1
-        else [np.maximum(cambium(wood.field, wood.chart), known[-1])]
-    )
+    edge = np.maximum(cambium(wood.field, wood.chart), known[-1])
+    settled = len(kept) > start + 1 and kept[-1].was == len(rings)  # A person's last ring
+    last = [edge] if has_room(wood.field, known[-1], edge) and not settled else []
     found = known[:start] + lines_within(wood.chart, known[start:] + last)
     table = np.maximum.accumulate(found)
     worthy, closed, lines = kept_lines(wood.field, table), close_gaps(table), []

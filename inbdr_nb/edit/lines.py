@@ -115,12 +115,12 @@ def lines_of(rings: Rings, centre: NDArray | None = None) -> list[Line]:
     return lines
 
 # %% ../../nbs/edit/01_lines.ipynb #600663ae
-def check_editable(rings: Rings) -> None:
+def check_editable(rings: Rings, name: str = "the section") -> None:
     "Refuse outlines that rays from the pith cannot describe."
     for ring, outline in enumerate(rings.boundaries[1:], start=1):
         traced = area(outline_of(rings.centre, radii_of(outline, rings.centre, N_RAYS)))
         if abs(traced - area(outline)) > 0.01 * area(outline) + 1:
-            raise ValueError(f"Ring {ring} is not star-shaped about the pith; edit it in LabelMe.")
+            raise ValueError(f"Ring {ring} of {name} is not star-shaped; edit it in LabelMe.")
 
 # %% ../../nbs/edit/01_lines.ipynb #99d928d1
 def nested(lines: Sequence[Line], firm: int) -> NDArray:

@@ -15,6 +15,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ..data.rings import Rings
 from inbdr_nb.edit.lines import (
+    N_RAYS,
     RAYS,
     Line,
     Point,
@@ -66,18 +67,20 @@ def make_way(wood: Wood, lines: list[Line], ring: int, stretch: NDArray) -> list
 
 def heeding(lines: Sequence[Line], ring: int) -> Line:
     "A line bent back wherever it would push another off a pin, unless it is pinned there too."
-    line = lines[ring]
-    pins = np.vstack([other.pins for other in lines])
-    sides = np.repeat(np.sign(np.arange(len(lines)) - ring), [len(x.pins) for x in lines])
+    line, low, high = lines[ring], np.zeros(N_RAYS), np.full(N_RAYS, np.inf)
+    for number, other in enumerate(lines):
+        apart = np.abs(turn(other.pins[:, :1], line.pins[:, 0])) > np.radians(1)
+        rays = (np.abs(turn(RAYS, other.pins[apart.all(axis=1), :1])) < RAYS[1]).any(axis=0)
+        fence, tighter = (high, np.minimum) if number > ring else (low, np.maximum)
+        fence[rays] = tighter(fence, other.radii_px)[rays]
     radii, held = line.radii_px, line.pins
-    for _ in pins:
-        open_to_it = (np.abs(turn(pins[:, :1], held[:, 0])) > np.radians(1)).all(axis=1)
-        over = (at(radii, pins[:, 0]) - pins[:, 1]) * sides * open_to_it
-        if over.max() < 0.01:
+    for _ in range(4):
+        allowed = radii.clip(low, high)
+        if abs(radii - allowed)[ray := abs(radii - allowed).argmax()] < 1:
             break
-        held = np.vstack([held, pins[over.argmax()]])
+        held = np.vstack([held, [RAYS[ray], allowed[ray]]])
         radii = through(line.radii_px, held)
-    return replace(line, radii_px=radii)
+    return replace(line, radii_px=radii.clip(low, high))
 
 # %% ../../nbs/edit/04_moves.ipynb #7329665c
 def pull(rings: Rings, wood: Wood, point: Point, *, ring: int | None = None) -> Rings:

@@ -138,10 +138,8 @@ def use_tool(
 # %% ../../nbs/explore/09_editor.ipynb #87efd4eb
 def image_of(review: Review) -> Path:
     "The open section's picture."
-    image = review.rings.image
-    if not isinstance(image, Path) or not image.is_file():
-        raise FileNotFoundError(f"The image of {review.file} has moved; put it beside that file.")
-    return image
+    assert isinstance(review.rings.image, Path)
+    return review.rings.image
 
 
 def side_for(rings: Rings, place: Place) -> float:
@@ -249,7 +247,8 @@ class Editor(WithViewer):
         self.year.value = "" if rings.last_year is None else str(rings.last_year)
         self.curve.value = as_jpeg(curve_of(rings, self.chosen))
         scale = f"{rings.um_per_px:.4g} µm per pixel" if rings.um_per_px else "No scale"
-        say(self.status, f"{rings.summary()}. {scale}. Edits saved: {len(rings.edits)}.")
+        left_out = "".join(f" Left out: {problem}" for problem in self.review.problems)
+        say(self.status, f"{rings.summary()}. {scale}. Edits saved: {len(rings.edits)}.{left_out}")
 
     def open(self) -> None:
         self.review.open(self.section.value)

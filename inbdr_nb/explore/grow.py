@@ -51,7 +51,7 @@ def shaped(seed: int, n_rings: int, eccentricity: float, wedging: float, size_px
 def grow_stem(
     *,
     seed: int = 0,  # Which individual
-    species: int = 0,
+    species: int = 1,
     cell_px: float = 4.0,
     hue: float = 0.9,  # Of the wood's stain, in turns: 0 red, 0.6 blue
     n_rings: int = 8,
@@ -98,7 +98,7 @@ def explore_growth() -> Explorer:
     "Sliders for `grow_stem`."
     return Explorer(
         draw_grown,
-        species=slider("Species", 0, 30, 0),
+        species=slider("Species", 0, 30, 1),
         cell_px=slider("Cell size (px)", 2.5, 8, 4, 0.5),
         hue=slider("Stain", 0, 1, 0.9, 0.05),
         n_rings=slider("Rings", 2, 25, 8),

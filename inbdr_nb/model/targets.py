@@ -38,13 +38,14 @@ def draw_targets(
 def sheet_targets(
     true_rows: NDArray,  # (n_rings + 1, n_columns), the pith first
     n_rows: int,
+    seen: NDArray | bool = True,  # (n_rings, n_columns) where each boundary can be seen
 ) -> NDArray:  # (3, n_rows, n_columns)
     "Soft masks of the pith, the boundaries and the background. A steep line is drawn wider."
     rows, true_rows = np.arange(n_rows, dtype=np.float32)[:, None], true_rows.astype(np.float32)
     near = np.round(true_rows[1:]) + np.arange(-5, 6, dtype=np.float32)[:, None, None]
     spread = np.hypot(1, 0.35 * np.gradient(true_rows[1:], axis=1)).clip(max=2.2)
     inside, lines = (
-        (near >= 0) & (near < n_rows),
+        (near >= 0) & (near < n_rows) & seen,
         np.zeros((n_rows, true_rows.shape[1]), np.float32),
     )
     places = near[inside].astype(int) * true_rows.shape[1] + np.nonzero(inside)[2]

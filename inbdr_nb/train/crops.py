@@ -43,6 +43,7 @@ class Example:
     boundaries: tuple[NDArray, ...]  # The pith first
     detail: Path | None = None  # The same crop with more pixels, from which to unroll sheets
     lost: Path | None = None  # (row, col) bytes: 255 where wood is excluded or off the picture
+    seen: NDArray | None = None  # (n_rings, 768) where each boundary is measurable; None for all
 
 
 def store(array: NDArray, file: Path) -> None:
@@ -95,7 +96,8 @@ def prepare(section: Section, cache: Path, method: Method = DEFAULT) -> Example:
         detail = keep(view_of(picture, zoom, box=box).pixels, cache)
     lost = None if (mask := lost_mask(rings, view)) is None else keep(mask, cache)
     outlines = tuple(view.from_full(outline).astype(np.float32) for outline in rings.boundaries)
-    return Example(keep(view.pixels, cache), view.from_full(rings.centre), outlines, detail, lost)
+    centre, seen = view.from_full(rings.centre), rings.measurable(768)
+    return Example(keep(view.pixels, cache), centre, outlines, detail, lost, seen)
 
 # %% ../../nbs/train/01_crops.ipynb #f0541525
 def recolour(rgb: NDArray, rng: Generator) -> NDArray:

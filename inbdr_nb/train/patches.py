@@ -79,8 +79,9 @@ def random_patch(example: Example, rng: Generator) -> tuple[Tensor, NDArray]:
     room = len(frame.shares) - PATCH
     rows = np.clip(rng.integers(-48, room + 96), 0, room) + np.arange(PATCH)
     rgb = unroll(View(pixels, np.full(2, -0.5), np.ones(2)), frame, rows)
+    true_rows = frame.to_rows(radii[:, columns % 768], frame.angle_rad) - rows[0]
     targets = sheet_targets(
-        frame.to_rows(radii[:, columns % 768], frame.angle_rad) - rows[0], PATCH
+        true_rows, PATCH, example.seen is None or example.seen[:, columns % 768]
     )
     if example.lost:
         mask = View(np.load(example.lost), np.full(2, -0.5), scale)
