@@ -34,7 +34,11 @@ def trial(kind: str, ring: int, series: pd.Series, reference: pd.DataFrame) -> d
     ranked = likeliest_mistakes(series, reference)
     best, said = ranked[ranked.kind != "none"].iloc[0], bool(in_words(ranked))
     off = abs(best.ring - ring) if best.kind == kind else np.inf
-    right = {"likeliest": off == 0, "within one": off <= 1, "said and within one": said and off <= 1}
+    right = {
+        "likeliest": off == 0,
+        "within one": off <= 1,
+        "said and within one": said and off <= 1,
+    }
     return {"mistake": kind, "said": said} | (right if kind != "none" else {})
 
 

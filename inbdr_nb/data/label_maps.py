@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_LABELS', 'distance_to', 'give_to_nearest', 'cracks', 'trace', 'trace_nested', 'outward_order', 'from_colours',
-           'read_array', 'read_label_map']
+           'read_array', 'read_label_map', 'with_lines', 'write_labels']
 
 # %% ../../nbs/data/07_label_maps.ipynb #2251c4ff
 from graphlib import CycleError, TopologicalSorter
@@ -14,10 +14,10 @@ import cv2
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
-from PIL import Image
 from scipy import ndimage
 
-from .images import TIFF_SUFFIXES, open_large, to_rgb
+from .files import replacing
+from .images import DAMAGED, TIFF_SUFFIXES, check_size, open_large, to_rgb
 from .outlines import centroid
 
 # %% ../../nbs/data/07_label_maps.ipynb #13291766
@@ -134,8 +134,11 @@ def read_array(path: Path) -> NDArray:
     if path.suffix.lower() == ".npy":
         return np.load(path, allow_pickle=False)
     if path.suffix.lower() in TIFF_SUFFIXES:
-        return tifffile.imread(path)
+        with tifffile.TiffFile(path) as tiff:
+            check_size((tiff.pages.first.imagelength, tiff.pages.first.imagewidth))
+            return tiff.asarray()
     with open_large(path) as file:
+        check_size(file.size)
         return np.asarray(file.convert("RGB") if file.mode == "P" else file)
 
 
@@ -146,8 +149,34 @@ def read_label_map(path: Path) -> NDArray:
         coloured = labels.ndim == 3
         if coloured:
             labels = from_colours(to_rgb(labels[..., :3]))
-    except (OSError, ValueError, EOFError, Image.DecompressionBombError) as error:
+    except (*DAMAGED, EOFError) as error:
         raise ValueError(f"{path} cannot be read as a label map: {error}") from error
     if coloured or labels.min() < 0:
         return give_to_nearest(labels.clip(0), labels == 0)
     return labels
+
+# %% ../../nbs/data/07_label_maps.ipynb #a1083f5c
+def with_lines(labels: NDArray) -> NDArray:
+    "A label map in MiSCS's numbers: -1 background, 0 line, 1 pith, 2... rings."
+    square, short = np.ones((3, 3), np.uint8), labels.astype(np.int16)
+    inner = cv2.morphologyEx(short, cv2.MORPH_GRADIENT, square) == 0
+    short[(cv2.dilate(inner.view(np.uint8), square) > 0) & ~inner] = 0
+    short[labels == 0] = -1
+    return short.astype(np.int32)
+
+
+def write_labels(
+    labels: NDArray,  # 0 background, 1 pith, 2... rings
+    path: str | Path,
+    *,
+    miscs: bool = False,  # In MiSCS's numbers, with lines
+    um_per_px: float | None = None,
+) -> None:
+    "Save a label map as a compressed TIFF, with its scale in the tags."
+    numbers = with_lines(labels) if miscs else labels.astype(np.uint16)
+    resolution = (1e4 / um_per_px,) * 2 if um_per_px else None
+    with replacing(path) as scratch:
+        unit = "centimeter" if resolution else None
+        tifffile.imwrite(
+            scratch, numbers, compression="zlib", resolution=resolution, resolutionunit=unit
+        )

@@ -69,6 +69,7 @@ def write_labelme(rings: "Rings", path: Path) -> None:
             "faults": rings.faults,
             "last_year": rings.last_year,
             "edits": rings.edits,
+            "made_from": rings.made_from,
         },
     }
     with replacing(path) as scratch:
@@ -140,7 +141,7 @@ def assume_pith(outlines: list[NDArray], innermost: str | None, path: Path) -> l
     if innermost is None:
         warnings.warn(
             f"{path} has no shape called 'pith', so its innermost outline was taken as ring 1. "
-            "If it is the pith, as in INBD's export, pass innermost='pith'.",
+            "If it is the pith, as in INBD's export, pass innermost='pith', or --innermost pith.",
             stacklevel=2,
         )
     return outlines if innermost == "pith" else [centroid(outlines[0])[None], *outlines]
@@ -170,20 +171,25 @@ def parse_labelme(document: dict[str, Any], path: Path, innermost: str | None) -
         "verdicts": tuple(map(verdict_of, rings)) if own else (),
         "faults": tuple(map(str, own.get("faults", ()))),
         "edits": tuple(map(dict, own.get("edits", ()))),
-        "last_year": own.get("last_year"),
+        "last_year": None if own.get("last_year") is None else int(own["last_year"]),
+        "made_from": dict(own.get("made_from", {})),
         "image": image,
         "other_shapes": tuple(others),
     } | {key: own.get(key) for key in ("um_per_px", "scale_origin", "model", "detected")}
 
 # %% ../../nbs/data/06_labelme.ipynb #acd9249d
 def read_labelme(path: Path, *, innermost: str | None = None) -> dict[str, Any]:
-    "Read a LabelMe file, ours or anyone's, into the fields of `Rings`."
+    "Read a LabelMe file, ours or anyone's, or GeoJSON, into the fields of `Rings`."
     try:
         document = json.loads(path.read_bytes())
+        if isinstance(document, list) or "type" in document:
+            from inbdr_nb.data.geojson import as_labelme
+
+            document = as_labelme(document)
         if "inbdr_nb" in document:
             check_version(document["inbdr_nb"]["format_version"], FORMAT_VERSION, path)
         return parse_labelme(document, path, innermost)
     except KeyError as error:
-        raise ValueError(f"{path} is not a LabelMe file: it lacks the key {error}.") from error
-    except (ValueError, TypeError, AttributeError, IndexError) as error:
-        raise ValueError(f"{path} cannot be read as LabelMe rings: {error}") from error
+        raise ValueError(f"{path} is not an annotation: it lacks the key {error}.") from error
+    except (ValueError, TypeError, AttributeError, IndexError, RecursionError) as error:
+        raise ValueError(f"{path} cannot be read as rings: {error}") from error

@@ -8,7 +8,7 @@ __all__ = ['check_scale', 'Rings', 'load_rings']
 # %% ../../nbs/data/03_rings.ipynb #1fefb9b4
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 from .doubt import Summary, Verdict, summarise, within
 from .outlines import angles
+from .scale import scale_in
 
 # %% ../../nbs/data/03_rings.ipynb #af1ef5e5
 def check_scale(um_per_px: float | None) -> None:
@@ -49,6 +50,7 @@ class Rings:
     faults: tuple[str, ...] = ()  # What detection found wrong with the section as a whole
     last_year: int | None = None  # The year in which the outermost ring grew
     edits: tuple[dict[str, Any], ...] = ()  # What a person did in the editor, oldest first
+    made_from: dict[str, Any] = field(default_factory=dict)  # A batch's image and settings
 
     def __post_init__(self) -> None:
         check_scale(self.um_per_px)
@@ -94,9 +96,9 @@ class Rings:
             self, image=Path(image).absolute() if isinstance(image, str | Path) else image
         )
 
-    def with_scale(self, um_per_px: float | None) -> Self:
+    def with_scale(self, um_per_px: float | None, origin: str | None = "given") -> Self:
         "The same rings, measured at this scale."
-        origin = None if um_per_px is None else "given"
+        origin = None if um_per_px is None else origin
         return replace(self, um_per_px=um_per_px and float(um_per_px), scale_origin=origin)
 
     def fingerprint(self) -> str:
@@ -147,9 +149,9 @@ class Rings:
 
 # %% ../../nbs/data/03_rings.ipynb #0364f760
 def load_rings(
-    path: str | Path,  # `.rings.json`, LabelMe, a MiSCS annotation, or a label image or array
+    path: str | Path,  # `.rings.json`, LabelMe, GeoJSON, MiSCS, or a label image or array
     *,
-    innermost: str | None = None,  # "pith" or "ring", for a LabelMe file that names no pith
+    innermost: str | None = None,  # "pith" or "ring", for outlines that name no pith
 ) -> Rings:
     "Read an annotation or a saved result."
     path = Path(path)
@@ -157,8 +159,12 @@ def load_rings(
         raise ValueError(f"innermost is {innermost!r}; it must be 'pith' or 'ring'.")
     if not path.is_file():
         raise FileNotFoundError(f"There is no annotation file at {path}.")
-    if path.suffix.lower() == ".json":
+    if path.suffix.lower() in (".json", ".geojson"):
         return Rings(**read_labelme(path.absolute(), innermost=innermost))
     from inbdr_nb.data.label_maps import read_label_map
 
-    return Rings.from_labels(read_label_map(path))
+    labels = read_label_map(path)
+    try:
+        return Rings.from_labels(labels).with_scale(*scale_in(path))
+    except ValueError as error:
+        raise ValueError(f"{path} cannot be read as rings. {error}") from error

@@ -40,7 +40,7 @@ def usable_rays(rings: Rings, radii_px: NDArray) -> NDArray:
     for excluded in exclusions_of(rings.other_shapes):
         from shapely import Polygon, contains_xy
 
-        seen &= ~contains_xy(Polygon(excluded), outline_of(rings.centre, radii_px))
+        seen &= ~contains_xy(Polygon(excluded), *outline_of(rings.centre, radii_px).T).T
     return seen[1:] & seen[:-1]
 
 

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ..data.images import Picture, View, read_picture
 from ..data.outlines import angles, centroid, outline_of, radii_of
 from ..data.rings import Rings, check_scale
+from ..data.scale import scale_in
 from .field import Field, make_field, stack_planes, wood_edge
 from .frame import frame_round
 from .judging import cut_edges, faults_of, judge, spread_doubt, unfollowed
@@ -165,7 +166,7 @@ def detect_rings(
     *,
     model: RingModel | str | Path | None = None,  # By default the shipped one
     pith: tuple[float, float] | NDArray | None = None,  # (x, y), or an (n, 2) outline; or found
-    um_per_px: float | None = None,  # The scale, for `table`
+    um_per_px: float | None = None,  # The scale, for `table`; by default from a TIFF's tags
     device: str | None = None,  # By default a GPU where there is one
 ) -> Rings:
     "Find the annual rings of one stem cross section, each point with its uncertainty."
@@ -180,4 +181,5 @@ def detect_rings(
         raise no_stem(image, centre)
     rings = replace(rings, model=ready.name, detected=rings.fingerprint())
     source = image if isinstance(image, str | Path) else picture.pixels
-    return rings.with_image(source).with_scale(um_per_px)
+    scale = scale_in(picture.file) if picture.file and not um_per_px else (um_per_px, "given")
+    return rings.with_image(source).with_scale(*scale)

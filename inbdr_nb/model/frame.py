@@ -103,8 +103,7 @@ def row_px(frame: Frame) -> NDArray:
 def view_for(picture: Picture, frame: Frame) -> View:
     "The part of a picture that a frame covers, at about a pixel to its finest row."
     zoom = 1 / row_px(frame).min()
-    picture = picture.sharp_enough(0.6 * zoom)
-    stored = picture.pixels.shape[1] / picture.shape[1]
     rim = outline_of(frame.centre, 1.15 * frame.reach_px)
     box = np.array([rim.min(axis=0), rim.max(axis=0)])
-    return view_of(picture, stored / max(int(stored / zoom), 1), box=box)
+    picture = picture.sharp_enough(0.6 * zoom, box)
+    return view_of(picture, picture.zoom / max(int(picture.zoom / zoom), 1), box=box)

@@ -61,7 +61,9 @@ def close_up(
     for margin in (0.1, 0.2, 0.2):
         if is_framed(wood, view, picture.shape, working_px):
             break
-        picture = picture.sharp_enough(working_px / np.ptp(wood, axis=0).max())
+        extent = np.ptp(wood, axis=0).max()
+        around = np.array([wood.min(axis=0) - margin * extent, wood.max(axis=0) + margin * extent])
+        picture = picture.sharp_enough(working_px / extent, around)
         view = working_view(picture, wood, diameter_px=working_px, margin=margin)
         maps = segment(unet, view.pixels)
         if (wood := wood_in(view, maps, pith)) is None:
