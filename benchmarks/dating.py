@@ -22,6 +22,7 @@ def site(rng: np.random.Generator, n_years: int, noise: float) -> pd.DataFrame:
     weather = 0.35 * remember(rng.standard_normal((n_years, 1)), 0.3) * rng.uniform(0.7, 1.3, 4)
     trend = -np.linspace(0, 1, n_years)[:, None] * rng.uniform(-0.5, 1.5, 4)
     own = noise * remember(rng.standard_normal((n_years, 4)), 0.3)
+    own[0] += np.log(rng.uniform(0.3, 1, 4))  # The first ring is part of a season's growth.
     return pd.DataFrame(100 * np.exp(weather + trend + own), range(2025 - n_years, 2025))
 
 
@@ -50,6 +51,7 @@ def simulated(n_years: int, noise: float) -> Iterator[dict[str, object]]:
         w, at, share = series.tolist(), rng.integers(n_years - 1), rng.uniform(0.2, 0.8)
         yield trial("none", 0, series, table) | {"r": compare(series, table).r}
         yield trial("missing", at + 1, dated([*w[:at], w[at] + w[at + 1], *w[at + 2 :]]), table)
+        yield trial("missing", at + 1, dated(w[:at] + w[at + 1 :]), table) | {"mistake": "absent"}
         split = [*w[:at], share * w[at], (1 - share) * w[at], *w[at + 1 :]]
         yield trial("false", at + 1, dated(split), table)
         chance = {"mistake": "unrelated", "p < 0.05": compare(stranger, table).p < 0.05}

@@ -37,6 +37,10 @@ def test_an_edit_is_never_overwritten(stem, tmp_path):
     document["shapes"][3]["points"][0][0] += 0.5
     saved.write_text(edited := json.dumps(document))
     assert "as edited" in run("segment", tmp_path / "one", "--out", tmp_path / "out").output
+    (tmp_path / "two" / "disc.jpg").write_bytes((tmp_path / "one" / "disc.jpg").read_bytes() + b"2")
+    assert "two_disc_jpg: 8" in run("segment", tmp_path / "two", "--out", tmp_path / "out").output
+    (tmp_path / "one" / "disc.jpg").unlink()
+    (tmp_path / "out" / "two_disc_jpg.rings.json").unlink()
     assert "another image" in run("segment", tmp_path / "two", "--out", tmp_path / "out").output
     assert saved.read_text() == edited
 

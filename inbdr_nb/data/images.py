@@ -158,7 +158,7 @@ def decode_common(path: Path, enough_px: int | None) -> tuple[NDArray, tuple[int
         check_size(file.size)
         sideways = file.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         if sideways and file.format != "TIFF":  # Pillow gives a TIFF's size as it is shown.
-            shape = shape[::-1]
+            shape = shape[1], shape[0]
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             file.load()
         ImageOps.exif_transpose(file, in_place=True)
@@ -209,7 +209,11 @@ def decode_tiff(path: Path, enough_px: int | None, box: NDArray | None, top: flo
     if pixels.dtype != np.uint8:
         top = max(top, float(np.nanmax(np.atleast_3d(pixels)[..., :3:2])))  # Never the alpha
     return Picture(
-        to_rgb(pixels, top), size[::-1], path, None if shares is None else shares * size, top
+        to_rgb(pixels, top),
+        (size[1], size[0]),
+        path,
+        None if shares is None else shares * size,
+        top,
     )
 
 # %% ../../nbs/data/01_images.ipynb #b59fe5d0

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_LABELS', 'distance_to', 'give_to_nearest', 'cracks', 'trace', 'trace_nested', 'outward_order', 'from_colours',
-           'read_array', 'read_label_map', 'with_lines', 'write_labels']
+           'read_array', 'is_painted', 'read_label_map', 'with_lines', 'write_labels']
 
 # %% ../../nbs/data/07_label_maps.ipynb #2251c4ff
 from graphlib import CycleError, TopologicalSorter
@@ -142,11 +142,20 @@ def read_array(path: Path) -> NDArray:
         return np.asarray(file.convert("RGB") if file.mode == "P" else file)
 
 
+def is_painted(pixels: NDArray) -> bool:
+    "Whether an image has areas of one value, as an annotation has and a photograph has not."
+    rows = np.atleast_3d(pixels[:: len(pixels) // 64 + 1])
+    same, stem = (rows[:, 1:] == rows[:, :-1]).all(axis=2), (rows[:, 1:] != rows[0, 0]).any(axis=2)
+    return bool(same[stem].sum() >= 0.4 * stem.sum())
+
+
 def read_label_map(path: Path) -> NDArray:
     "Any annotation image as 0 background, 1 pith, 2... rings, with drawn lines given to the rings."
     try:
         labels = read_array(path)
         coloured = labels.ndim == 3
+        if not labels.ndim or not is_painted(labels):
+            raise ValueError("it is a picture and not an annotation")
         if coloured:
             labels = from_colours(to_rgb(labels[..., :3]))
     except (*DAMAGED, EOFError) as error:
@@ -174,7 +183,7 @@ def write_labels(
 ) -> None:
     "Save a label map as a compressed TIFF, with its scale in the tags."
     numbers = with_lines(labels) if miscs else labels.astype(np.uint16)
-    resolution = (1e4 / um_per_px,) * 2 if um_per_px else None
+    resolution = (1e4 / um_per_px, 1e4 / um_per_px) if um_per_px else None
     with replacing(path) as scratch:
         unit = "centimeter" if resolution else None
         tifffile.imwrite(

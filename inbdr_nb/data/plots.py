@@ -4,13 +4,16 @@
 
 # %% auto #0
 __all__ = ['PREDICTED', 'TRUE', 'DOUBT', 'FLAGGED', 'UNSEEN', 'SHOWN_PX', 'LAPLACE_90', 'band', 'show_image', 'lines_of',
-           'hidden_lines', 'draw_bands', 'draw_lines', 'plot_rings', 'save_overlay']
+           'hidden_lines', 'draw_bands', 'draw_lines', 'plot_rings', 'save_overlay', 'sketch']
 
 # %% ../../nbs/data/09_plots.ipynb #6516fa6e
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -18,10 +21,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
 from numpy.typing import NDArray
+from PIL import Image, ImageColor
 
 from .doubt import Verdict, within
 from .files import replacing
-from .images import read_picture, view_of
+from .images import Picture, read_picture, view_of
 from .outlines import outline_of
 from .rings import Rings
 
@@ -117,3 +121,29 @@ def save_overlay(rings: Rings, path: str | Path) -> None:
     plot_rings(rings, figure.add_axes((0, 0, 1, 1))).set_axis_off()
     with replacing(path) as scratch:
         figure.savefig(scratch)
+
+# %% ../../nbs/data/09_plots.ipynb #37cec7ee
+def sketch(rings: Rings, side_px: int = 640) -> Image.Image:
+    "A small picture of the stem with its boundaries; on white if the image cannot be read."
+    picture, edge = (
+        Picture(np.full((512, 512, 3), 255, np.uint8), rings.shape),
+        rings.boundaries[-1],
+    )
+    margin = 0.06 * np.ptp(edge, axis=0).max() + 1
+    box = np.array([edge.min(axis=0) - margin, edge.max(axis=0) + margin])
+    zoom = side_px / np.ptp(box, axis=0).max()
+    with suppress(OSError, ValueError):
+        if rings.image is not None:
+            enough_px = min(int(zoom * max(rings.shape)), 4000)
+            picture = replace(
+                read_picture(rings.image, enough_px=enough_px), shape=rings.shape, box=None
+            )
+    view = view_of(picture, zoom, box=box)
+    lines = [*lines_of(rings, PREDICTED if rings.model else TRUE)]
+    for line, colour in lines + [(middle[::8, None], FLAGGED) for middle in hidden_lines(rings)]:
+        points = np.round(16 * view.from_full(line)).astype(np.int32)
+        strokes = list(np.repeat(points, 2, axis=1)) if line.ndim == 3 else [points]
+        cv2.polylines(
+            view.pixels, strokes, False, ImageColor.getrgb(colour), line.ndim - 1, cv2.LINE_AA, 4
+        )
+    return Image.fromarray(view.pixels)

@@ -30,7 +30,7 @@ def detrend(series: pd.Series) -> pd.Series:
     "How much better or worse each measured year was than those round it, as a logarithm."
     known = series.dropna().sort_index()
     if len(known) < 3:
-        return known[:0]
+        return known.iloc[:0]
     logs, apart = (
         log_widths(known.to_numpy(float)),
         np.subtract.outer(*[known.index.to_numpy(int)] * 2),
@@ -95,7 +95,7 @@ def agreement(
     series: pd.Series, signal: pd.Series, steps: pd.Series, max_lag: int = 5
 ) -> Agreement:
     "A series against a detrended `signal`. The Gleichläufigkeit is taken against `steps`."
-    own, lags = detrend(series), np.arange(-max_lag, max_lag + 1)
+    own, lags = detrend(series), range(-max_lag, max_lag + 1)
     r, t = np.transpose([correlate(*shared(own, signal, lag)[1:]) for lag in lags])
     n_years = len(shared(own, signal)[0])
     if np.isnan(t).all():
@@ -103,9 +103,9 @@ def agreement(
     freedom = max(0.75 * n_years - 2, 1)
     p = stdtr(freedom, -t[max_lag] * np.sqrt(freedom / max(n_years - 2, 1)))
     glk = gleichlaeufigkeit(*shared(series.dropna(), steps)) if n_years >= MIN_YEARS else np.nan
-    figures = (round(float(figure), 4) for figure in (r[max_lag], t[max_lag], p, glk))
-    best = {"best_lag": int(lags[np.nanargmax(t)]), "best_t": round(float(np.nanmax(t)), 4)}
-    return Agreement(n_years, *figures, **best)
+    best = int(np.nanargmax(t))
+    *figures, best_t = np.round([r[max_lag], t[max_lag], p, glk, t[best]], 4).tolist()
+    return Agreement(n_years, *figures, best_lag=lags[best], best_t=best_t)
 
 
 def compare(series: pd.Series, reference: Reference, *, max_lag: int = 5) -> Agreement:
@@ -148,6 +148,7 @@ def log_likelihoods(
         + 4 * np.exp(-0.5 * (apart / 5) ** 2)
         + 1000 * np.exp(-0.5 * (apart / 60) ** 2)
     )
+    covariance[0, 0] += 10
     values, vectors = np.linalg.eigh(covariance)
     whiten, logs = vectors / np.sqrt(values) @ vectors.T, log_widths(known.to_numpy(float))
     weather = np.interp(true_years[:, None] - [[0], [1]], signal.index, signal, left=0, right=0)
@@ -168,8 +169,9 @@ def rank_mistakes(series: pd.Series, signal: pd.Series, first_year: int | None) 
     kind, at, prior, years, held = map(
         np.array, zip(*mistakes(known.index.to_numpy(int)), strict=True)
     )
-    chance = pd.Series(softmax(np.log(prior) + log_likelihoods(known, signal, years, held)))
-    table = chance.groupby([kind, at]).sum().rename_axis(["kind", "at"]).reset_index(name="chance")
+    chance = softmax(np.log(prior) + log_likelihoods(known, signal, years, held))
+    table = pd.DataFrame({"kind": kind, "at": at, "chance": chance})
+    table = pd.DataFrame(table.groupby(["kind", "at"], as_index=False).sum())
     place = table.pop("at").astype("Int64")
     year = place.where(table["kind"].isin(["missing", "false"]))
     table.insert(1, "ring", year + 1 - (known.index[0] if first_year is None else first_year))
@@ -193,7 +195,7 @@ SUGGEST_BELOW = 0.1  # The chance of no mistake
 
 def in_words(ranked: pd.DataFrame) -> str:
     "The likeliest mistake as advice; empty if the dates may well be right."
-    if ranked.empty or ranked["chance"][ranked["kind"] == "none"].sum() > SUGGEST_BELOW:
+    if ranked.empty or ranked.loc[ranked["kind"] == "none", "chance"].item() > SUGGEST_BELOW:
         return ""
     kind, ring, year, shift, chance = ranked[ranked["kind"] != "none"].iloc[0]
     if kind == "shifted":
@@ -228,6 +230,7 @@ def crossdate(
     detrended = pd.DataFrame({name: detrend(series) for name, series in table.items()}).sort_index()
     given, rows = None if reference is None else signal_of(reference), []
     for name in table:
+        series = pd.Series(table[name])
         groups = partners(name, plants or {}, list(table)).items()
         signals = {to: detrended[group].mean(axis=1).dropna() for to, group in groups if group}
         if given is not None:
@@ -235,8 +238,8 @@ def crossdate(
                 "reference": given
             }
         for to, signal in signals.items():
-            row = {"section": name, "against": to} | asdict(agreement(table[name], signal, signal))
-            ranked = rank_mistakes(table[name], signal, (first_years or {}).get(name))
+            row = {"section": name, "against": to} | asdict(agreement(series, signal, signal))
+            ranked = rank_mistakes(series, signal, (first_years or {}).get(name))
             rows.append(row | {"suggestion": in_words(ranked)})
     columns = ["section", "against", *asdict(Agreement(0)), "suggestion"]
     return pd.DataFrame(rows, columns=columns).astype({"best_lag": "Int64"})

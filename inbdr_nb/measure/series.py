@@ -70,9 +70,9 @@ def by_year(series: Mapping[str, pd.Series], unit: str | None = None) -> pd.Data
     return table.reindex(years).rename_axis(columns=unit)
 
 
-def series_in(table: pd.DataFrame, column: str) -> pd.Series:
-    "One column of a section's dated table, indexed by year."
-    return pd.Series(table[column].to_numpy(), table["year"].to_numpy(int))
+def series_in(table: pd.DataFrame, column: str, by: str = "year") -> pd.Series:
+    "One column of a section's table, indexed by another."
+    return pd.Series(table[column].to_numpy(), table[by].to_numpy(int))
 
 # %% ../../nbs/measure/03_series.ipynb #372d45b3
 def series_table(

@@ -101,7 +101,7 @@ def parse_tucson(text: str) -> dict[str, pd.Series]:
         if -9999 not in widths.to_numpy() and 999 not in widths.to_numpy():
             raise ValueError(f"{id_} ends in neither 999 nor -9999, so its unit is unknown")
         fine = -9999 in widths.to_numpy()
-        widths = widths.loc[: widths.index[widths == (-9999 if fine else 999)][-1] - 1]
+        widths = widths.iloc[: np.flatnonzero(widths == (-9999 if fine else 999))[-1]]
         series[id_] = widths[widths >= 0] if fine else 10 * widths[(widths >= 0) & (widths != 999)]
     return series
 
