@@ -2,15 +2,34 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lab bench check export refresh
+QUARTO := .venv/quarto
+SITE := build/site
+
+.PHONY: demo test browser docs lab bench check export refresh
 
 demo: $(INSTALLED)
 	$(BIN)/inbdr demo --out demo
 
 # One notebook at a time: torch already uses every core.
 test: check
-	$(BIN)/nbdev_test --n-workers 1 --timing
+	rm -rf build/workshop
+	INBDR_WORKSHOP=$(CURDIR)/build/workshop $(BIN)/nbdev_test --n-workers 1 --timing
 	$(BIN)/pytest -q
+
+# Needs `chromium` on the PATH.
+browser: $(INSTALLED)
+	$(BIN)/pytest -q -m browser
+
+# The site goes to _docs/. Quarto comes from conda-forge, through micromamba.
+docs: $(INSTALLED) $(QUARTO)
+	$(BIN)/nbdev-proc-nbs
+	rm -rf $(SITE) && mkdir -p $(SITE)
+	cp -r docs images CHANGELOG.md $(SITE) && cp -r _proc $(SITE)/nbs && cp README.md $(SITE)/index.md
+	mv $(SITE)/docs/_quarto.yml $(SITE)
+	micromamba run -p $(CURDIR)/$(QUARTO) quarto render $(SITE)
+
+$(QUARTO): | $(INSTALLED)
+	micromamba create --quiet --yes -p $(CURDIR)/$@ -c conda-forge quarto
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab nbs
@@ -28,6 +47,7 @@ check: $(INSTALLED)
 	$(BIN)/pyright
 
 export: $(INSTALLED)
+	$(BIN)/python tools/stamp_lessons.py
 	$(BIN)/ruff format
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from inbdr_nb.anatomy.cells import detect_cells as detect_cells
     from inbdr_nb.data.images import read_image as read_image
     from inbdr_nb.data.rings import Rings as Rings
     from inbdr_nb.data.rings import load_rings as load_rings
@@ -32,6 +33,7 @@ _HOMES = {
     "load_model": "model.weights",
     "edit_rings": "explore.editor",
     "retrain": "train.retrain",
+    "detect_cells": "anatomy.cells",
     "Rings": "data.rings",
     "NoStemError": "model.locate",
 }

@@ -33,11 +33,10 @@ from inbdr_nb.data.sim.thin import (
 from .controls import Explorer, slider
 
 # %% ../../nbs/explore/03_grow.ipynb #3afdb9c0
-def shaped(seed: int, n_rings: int, eccentricity: float, wedging: float, size_px: int) -> Growth:
-    "A stem's outlines. Changing one trait leaves what the others do as it was."
-    rng, side = np.random.default_rng(seed), np.cos(ANGLES_RAD - 1)
-    widths = yearly_widths(rng, n_rings, shrub=True)[:, None] * np.exp(eccentricity * side)
-    widths = widths * np.exp(0.1 * waves(rng, n_rings, lobes=3))
+def shaped(seed: int, years: NDArray, eccentricity: float, wedging: float, size_px: int) -> Growth:
+    "A stem's outlines, from its years' relative widths. Each trait acts on its own."
+    rng, side, n_rings = np.random.default_rng([seed, 1]), np.cos(ANGLES_RAD - 1), len(years)
+    widths = years[:, None] * np.exp(eccentricity * side + 0.1 * waves(rng, n_rings, lobes=3))
     fails = (rng.random(n_rings) < wedging) & (np.arange(n_rings) > 0)
     present = np.clip(0.6 + side + 0.5 * waves(rng, n_rings, lobes=1.5), 0, 1)
     widths = widths * np.where(fails[:, None], present, 1)
@@ -55,6 +54,7 @@ def grow_stem(
     cell_px: float = 4.0,
     hue: float = 0.9,  # Of the wood's stain, in turns: 0 red, 0.6 blue
     n_rings: int = 8,
+    years: NDArray | None = None,  # Each ring's relative width, in place of `n_rings` random ones
     eccentricity: float = 0.3,  # The widest side's rings are exp(2 x this) times the narrowest's
     wedging: float = 0.2,
     damage: int = 1,
@@ -62,7 +62,9 @@ def grow_stem(
     size_px: int = 480,
 ) -> Stem:
     "A stained thin section with chosen traits, and its exact rings."
-    growth = shaped(seed, n_rings, eccentricity, wedging, size_px)
+    if years is None:
+        years = yearly_widths(np.random.default_rng(seed), n_rings, shrub=True)
+    growth = shaped(seed, years, eccentricity, wedging, size_px)
     canvas = Canvas(growth, np.random.default_rng(seed), np.random.default_rng(species))
     dyes = [colorsys.hsv_to_rgb(*hsv) for hsv in ((hue, 0.6, 0.7), (0.58, 0.6, 0.7), (0, 0.5, 0.4))]
     stains = Stains(*np.array(dyes, np.float32)[..., None, None])

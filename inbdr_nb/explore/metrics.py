@@ -64,7 +64,7 @@ def draw_scores(small: Rings, zoom: float, *, mistake: str, ring: int, shift_px:
     figure.text(
         0.45,
         0.83,
-        f"Count error {scores['count_error']}.  {distances}\nOrange: true lines that were missed. 1 is best:",
+        f"Count error {scores['count_error']}. {distances}\nOrange lines were missed.",
     )
     return figure
 

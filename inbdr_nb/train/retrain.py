@@ -35,7 +35,7 @@ def leave_one_out(sections: list[Section], name: str | None) -> tuple[list[Secti
     names = [section_name(section.annotation) for section in sections]
     if len({section.image for section in sections}) < 2:
         raise ValueError(
-            f"Retraining needs two corrected sections, one to learn from and one to check on; there are {len(names)}."
+            f"Retraining needs two corrected sections, to learn and to check; found {len(names)}."
         )
     if name is not None and name not in names:
         raise ValueError(f"held_out is {name!r}; the corrected sections are {', '.join(names)}.")
@@ -92,7 +92,7 @@ def retrain(
     recipe: Recipe = FINE_TUNING,
     device: str | None = None,
 ) -> Retrained:
-    "Fine-tune a model on corrected sections, and compare it with the old one on a section left out."
+    "Fine-tune a model on corrected sections, and compare it with the old on one left out."
     corrected = [s for s in find_sections(folder) if s.split != "test" and is_corrected(s)]
     train, held = leave_one_out(corrected, held_out)
     tuned, out = load_model(model, device=device), Path(out)
