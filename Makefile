@@ -22,7 +22,7 @@ browser: $(INSTALLED)
 
 # The site goes to _docs/. Quarto comes from conda-forge, through micromamba.
 docs: $(INSTALLED) $(QUARTO)
-	$(BIN)/nbdev-proc-nbs
+	$(BIN)/python -c "from nbdev.serve import proc_nbs; proc_nbs(n_workers=0)"
 	rm -rf $(SITE) && mkdir -p $(SITE)
 	cp -r docs images CHANGELOG.md $(SITE) && cp -r _proc $(SITE)/nbs && cp README.md $(SITE)/index.md
 	mv $(SITE)/docs/_quarto.yml $(SITE)

@@ -6,7 +6,8 @@ format:
   html:
     theme: cosmo
     toc: true
-    code-copy: true
+    grid: { body-width: 1000px }
+    code-overflow: wrap
     highlight-style: arrow
 execute:
   enabled: false
@@ -19,7 +20,7 @@ website:
     collapse-level: 1
     contents:
       - { href: index.md, text: Home }
-      - nbs/index.ipynb
+      - { href: nbs/index.ipynb, text: A short tour }
       - { section: Workshop, contents: nbs/workshop/* }
       - { section: Manual, contents: docs/* }
       - { section: Explorers and editor, contents: nbs/explore/* }

@@ -43,10 +43,10 @@ def stamp(root: Path) -> None:
     repository = settings["DEFAULT"]["repository"]
     for file in sorted(root.glob("nbs/workshop/*.ipynb")):
         notebook = json.loads(file.read_bytes())
-        title, setup = notebook["cells"][:2]
-        text = "".join(title["source"]).partition("\n\n[![Open in Colab]")[0]
+        aims, setup = notebook["cells"][1:3]
+        text = "".join(aims["source"]).partition("\n\n[![Open in Colab]")[0]
         text += badge(repository, file.relative_to(root).as_posix())
-        title["source"] = text.splitlines(keepends=True)
+        aims["source"] = text.splitlines(keepends=True)
         code = SETUP.format(source=repository and f"git+{repository}")
         setup["source"] = code.splitlines(keepends=True)
         for cell in notebook["cells"]:

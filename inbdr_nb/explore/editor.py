@@ -10,6 +10,7 @@ __all__ = ['COLOURS', 'LEVELS', 'TOOLS', 'TWO_TAPS', 'strokes_of', 'pins_of', 'c
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
@@ -41,7 +42,14 @@ from inbdr_nb.edit.marks import (
 )
 from ..edit.moves import add_ring, pull
 from ..edit.review import Review
-from .controls import as_jpeg, blank_figure, complaints_to, row, say
+from inbdr_nb.explore.controls import (
+    as_jpeg,
+    blank_figure,
+    complaints_to,
+    row,
+    say,
+    spare_the_pauses,
+)
 from .viewer import Stroke, Viewer, WithViewer
 from ..model.weights import RingModel
 
@@ -159,8 +167,8 @@ class Editor(WithViewer):
         self.taps: list[NDArray] = []
         self.viewer = Viewer(image_of(review), lambda point: self.act(self.tap, point))
         names = [(section_name(file), file) for file in review.files]
-        self.section = widgets.Dropdown(options=names, description="Section")
-        self.tool = widgets.ToggleButtons(options=list(TOOLS), style={"button_width": "122px"})
+        self.section: Any = widgets.Dropdown(options=names, description="Section")
+        self.tool: Any = widgets.ToggleButtons(options=list(TOOLS), style={"button_width": "122px"})
         self.bar_um = widgets.FloatText(1000, description="Bar (µm)", layout={"width": "170px"})
         self.year = widgets.Text(
             description="Last year", continuous_update=False, layout={"width": "160px"}
@@ -203,6 +211,7 @@ class Editor(WithViewer):
         )
         self.act(self.change_tool)
         review.wood()
+        spare_the_pauses()
 
     def button(self, name: str, action: Callable[[], object]) -> widgets.Button:
         button = widgets.Button(description=name, layout={"width": "120px", "padding": "0"})

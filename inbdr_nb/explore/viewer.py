@@ -100,7 +100,7 @@ class Viewer:
         self.figure.on_event(Tap, self.tapped)
         self.figure.on_event(RangesUpdate, self.moved)
         self.look_at_all()
-        self.widget = BokehModel(self.figure)
+        self.widget: Any = BokehModel(self.figure)
 
     def show(self, image: str | Path | NDArray) -> None:
         "Change to another image."
