@@ -21,8 +21,9 @@ from ..data.rings import Rings
 from .lines import N_RAYS, RAYS, Line, at, turn
 from ..model.detect import FIRST_READ_PX, look, ready_model
 from ..model.draft import N_DRAFT, Chart, band_between, chart_of, onto_ridge
-from ..model.field import Field, make_field, stack_planes, wood_edge
+from ..model.field import Field, make_field
 from ..model.frame import frame_round
+from ..model.grooves import fitted_frame
 from ..model.judging import judge, spread_doubt
 from ..model.path import closed_path
 from ..model.polar import grid_round
@@ -61,11 +62,10 @@ def read_wood(rings: Rings, model: RingModel | str | Path | None = None) -> Wood
         return read_wood(rings)
     edge_px = radii_of(rings.boundaries[-1], rings.centre, N_RAYS)
     if seen := look(ready, picture, rings.centre):
-        found = wood_edge(stack_planes(seen[1]), seen[0].from_full(rings.centre))
-        edge_px = np.maximum(edge_px, seen[0].step.mean() * resample(found, N_RAYS))
-    if edge_px.max() < 8:
-        edge_px = np.full(N_RAYS, max(picture.shape) / 2)
-    sheet = look_closely(ready.sheet_unet, picture, frame_round(rings.centre, edge_px))
+        frame = fitted_frame(*seen, seen[0].from_full(rings.centre), np.maximum(0.97 * edge_px, 8))
+    else:
+        frame = frame_round(rings.centre, edge_px.clip(max(picture.shape) / 2 * (not len(rings))))
+    sheet = look_closely(ready.sheet_unet, picture, frame)
     sheet = with_overview(sheet, *seen) if seen else sheet
     field = make_field(sheet.maps, None, ready.method)
     whole = replace(field, edge_px=np.full(N_RAYS, len(sheet.frame.shares) - 24))

@@ -18,8 +18,8 @@ from ..data.images import Picture, View, read_picture
 from ..data.outlines import angles, centroid, outline_of, radii_of
 from ..data.rings import Rings, check_scale
 from ..data.scale import scale_in
-from .field import Field, make_field, stack_planes, wood_edge
-from .frame import frame_round
+from .field import Field, make_field
+from .grooves import fitted_frame
 from .judging import cut_edges, faults_of, judge, spread_doubt, unfollowed
 from .locate import NoStemError, close_up, reduced_view
 from .maps import Maps, segment
@@ -113,7 +113,7 @@ def ground_for(
     if model.sheet_unet is None:
         field = make_field(maps, centre, model.method)
         return Ground(field, pith_px, lambda radii: view.to_full(outline_of(centre, radii)))
-    first = frame_round(view.to_full(centre), step * wood_edge(stack_planes(maps), centre))
+    first = fitted_frame(view, maps, centre)
     sheet = with_overview(look_closely(model.sheet_unet, picture, first), view, maps)
     rows = sheet.frame.to_rows(step * pith_px, angles(len(pith_px))) if drawn else pith_rows(sheet)
     return Ground(make_field(sheet.maps, None, model.method), rows, sheet.frame.to_points)
