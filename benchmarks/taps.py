@@ -90,7 +90,7 @@ def correct(rings: Rings, truth: Rings, rng: np.random.Generator | None) -> list
 
 def sections(real: Path | None) -> Iterator[tuple[str, Rings]]:
     """True rings with their images: 24 simulated stems taken as they come, and the real pines."""
-    for seed in range(8000, 8024):
+    for seed in range(8200, 8224):
         kind = ("thin", "dwarf", "conifer")[seed % 3]
         yield (
             f"{kind} {seed}",

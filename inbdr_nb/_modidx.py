@@ -963,6 +963,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'inbdr_nb.model.frame.view_for': ('model/frame.html#view_for', 'inbdr_nb/model/frame.py')},
             'inbdr_nb.model.grooves': { 'inbdr_nb.model.grooves.fitted_frame': ( 'model/grooves.html#fitted_frame',
                                                                                  'inbdr_nb/model/grooves.py'),
+                                        'inbdr_nb.model.grooves.hugging': ('model/grooves.html#hugging', 'inbdr_nb/model/grooves.py'),
                                         'inbdr_nb.model.grooves.outer_slopes': ( 'model/grooves.html#outer_slopes',
                                                                                  'inbdr_nb/model/grooves.py')},
             'inbdr_nb.model.judging': { 'inbdr_nb.model.judging.boundary_signs': ( 'model/judging.html#boundary_signs',

@@ -39,9 +39,10 @@ def doubts_of(rings: Rings) -> NDArray:
         false = 0 if line.verdict.confidence is None else 1 - line.verdict.confidence
         doubts[1, ring] = false * apart[ring] / apart[ring].max()
         doubts[2, ring] = (line.verdict.missed or 0) * widths[ring] / widths[ring].max()
-        near = np.exp(-((turn(RAYS, line.pins[:, :1]) / 0.5) ** 2))
+        away = turn(RAYS, line.pins[:, :1])
+        near = (np.exp(-((away / 0.1) ** 2)) + np.exp(-((away / 0.6) ** 2))) / 2
         doubts[:, ring] *= (1 - near).prod(axis=0) * 0.8 ** len(line.pins)
-    doubts[:, 1:] *= np.where(rings.measurable(N_RAYS), 1, 0.25)
+    doubts[:, 1:] *= np.where(rings.measurable(N_RAYS), 1, 0.5)
     return doubts
 
 # %% ../../nbs/edit/06_doubts.ipynb #e73acf5c

@@ -92,7 +92,7 @@ def pull(rings: Rings, wood: Wood, point: Point, *, ring: int | None = None) -> 
     freed = np.abs(turn(RAYS, pin[0])) < np.pi / 6
     lines[ring] = replace(before, absent=before.absent & ~freed)
     if ring == 0:  # The boundary map does not show the pith.
-        lines[0] = replace(before, radii_px=through(before.radii_px, before.pins, reach_rad=1))
+        lines[0] = replace(before, radii_px=through(before.radii_px, before.pins, reach_rad=1.7))
     else:
         span = 2 + abs(nearest_boundary(rings, point) - ring)
         lines[ring] = retraced(wood, lines, ring, ring - span, ring + span)

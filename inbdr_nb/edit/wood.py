@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ..data.images import read_picture
@@ -102,13 +103,17 @@ def outside_cones(rows: NDArray, drift: NDArray, pins: NDArray, old: NDArray) ->
     return (np.abs(rows - axis) - width).clip(0)
 
 # %% ../../nbs/edit/03_wood.ipynb #726daceb
-def through(radii_px: NDArray, pins: NDArray, reach_rad: float = 0.12) -> NDArray:
-    "A curve bent to pass through (angle, radius) pins, and unchanged far from them."
-    apart = np.abs(turn(RAYS, pins[:, :1])) * (2 / reach_rad)
-    bumps = (1 + apart) * np.exp(-apart)
-    heights = at(bumps, pins[:, 0]).T
-    misses = pins[:, 1] - at(radii_px, pins[:, 0])
-    return radii_px + np.linalg.solve(heights + 1e-7 * np.eye(len(pins)), misses) @ bumps
+def through(radii_px: NDArray, pins: NDArray, reach_rad: float = 0.22) -> NDArray:
+    "A curve bent to pass through (angle, radius) pins, and unchanged beyond their reach."
+    _, newest = np.unique(np.round(pins[::-1, 0] / RAYS[1]) % N_RAYS, return_index=True)
+    angle, radius = pins[::-1][newest].T
+    far = RAYS[(np.abs(turn(RAYS, angle[:, None])) > reach_rad).all(axis=0)]
+    order = np.argsort(np.r_[angle, far])
+    knots = (np.r_[angle, far][order] + 2 * np.pi * np.array([[-1], [0], [1]])).ravel()
+    for _ in range(3):  # Pins lie between the rays, so one bend misses them slightly.
+        misses = np.r_[radius - at(radii_px, angle), 0 * far][order]
+        radii_px = radii_px + PchipInterpolator(knots, np.tile(misses, 3))(RAYS)
+    return radii_px
 
 
 def run_through(mask: NDArray, angle_rad: float) -> NDArray:

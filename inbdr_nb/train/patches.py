@@ -20,6 +20,7 @@ from ..data.images import View
 from ..data.outlines import angles, radii_of, resample
 from ..data.sim.growth import log_uniform, waves
 from ..model.frame import FINE, N_ROWS, Frame, frame_round, read_along, unroll
+from ..model.grooves import hugging
 from ..model.sheet import zoom_for, zoomed
 from ..model.sheet_unet import with_shares
 from ..model.targets import hide, sheet_targets
@@ -42,9 +43,10 @@ def rough_frame(example: Example, scale: NDArray, rng: Generator) -> tuple[Frame
     radii = np.maximum.accumulate([radii_of(outline, centre, 768) for outline in outlines])
     error = rng.choice([0.005, 0.02, 0.1], p=[0.5, 0.4, 0.1]) * (waves(rng, 1, lobes=3)[0] + 0.5)
     n_rows = N_ROWS + 32 * int(rng.integers(-3, 3))
-    return frame_round(
-        centre, resample(radii[-1], len(error)) * np.exp(error), n_rows=n_rows
-    ), radii
+    edge = resample(radii[-1], len(error)) * np.exp(error)
+    frame = frame_round(centre, edge, n_rows=n_rows)
+    # Detection follows most grooves, but not all.
+    return replace(frame, reach_px=hugging(edge)) if rng.random() < 0.6 else frame, radii
 
 # %% ../../nbs/train/02_patches.ipynb #343f7338
 def random_zoom(frame: Frame, radii_px: NDArray, rng: Generator) -> Frame:
