@@ -66,7 +66,7 @@ def vessels() -> None:
 
 
 def write_sections(folder: Path) -> None:
-    """10,000 px sections: a simulated stem enlarged, and one paved with over a million open cells."""
+    """10,000 px sections: a simulated stem enlarged, and one paved with open fibres."""
     stem = simulate_stem(116, kind="thin", n_rings=20, size_px=10_000)
     stem.save(folder / "enlarged.jpg")
     paved = np.tile(simulate_wood(1, size_px=2000, um_per_px=1.5).image, (5, 5, 1))

@@ -35,9 +35,8 @@ def simulated(folder: Path) -> None:
     print(f"{(time.perf_counter() - start) / len(new):.2f} s to simulate and identify a picture")
     named, sure = zip(*(a.ranking.iloc[0, :2] for a in answers), strict=True)
     right = np.mean([name == f"species_{s}" for name, s in zip(named, names, strict=True)])
-    print(
-        f"60 new trees: {right:.0%} right, {np.mean(sure):.0%} sure, {sum(a.unlike for a in answers)} unlike"
-    )
+    n_unlike = sum(answer.unlike for answer in answers)
+    print(f"60 new trees: {right:.0%} right, {np.mean(sure):.0%} sure, {n_unlike} unlike")
     strangers = {
         "simulated species outside it": [simulate_wood(s, **FIELD).image for s in range(300, 330)],
         "discs": [simulate_stem(s, kind="conifer", size_px=324).image for s in range(10)],

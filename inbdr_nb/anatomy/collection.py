@@ -193,8 +193,9 @@ class Collection:
             "about": np.bytes_(json.dumps(about)),
             "thumbnails": self.thumbnails,
         }
+        arrays.update(self.features)
         with replacing(path) as scratch, scratch.open("wb") as file:
-            np.savez_compressed(file, **arrays | self.features)
+            np.savez_compressed(file, **arrays)
 
 # %% ../../nbs/anatomy/12_collection.ipynb #ce2fd6dd
 def load_collection(path: str | Path) -> Collection:
