@@ -89,7 +89,7 @@ def draw_tissue(
     across, along = u % 1 - 0.5, v % 1 - 0.5
     own = rng.standard_normal(4096, np.float32)[(file * 37 + np.floor(v).astype(int) * 101) & 4095]
     middle = y - along * cell_um
-    away_um = cv2.distanceTransform(1 - vessels, cv2.DIST_L2, 5) * step
+    away_um = cv2.distanceTransform(1 - vessels, cv2.DIST_L2, 5).clip(0, n_px) * step
     band = ((middle + 25 * noise(250)) * wood["bands_per_mm"] / 1000) % 1 < wood["band_share"]
     soft = band | (
         lookup(away_um, middle / step, (x - across * cell_um) / step) < wood["sheath_um"]
