@@ -54,6 +54,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                  'inbdr_nb/anatomy/cells.py'),
                                         'inbdr_nb.anatomy.cells.mser_regions': ( 'anatomy/cells.html#mser_regions',
                                                                                  'inbdr_nb/anatomy/cells.py'),
+                                        'inbdr_nb.anatomy.cells.scale_for': ('anatomy/cells.html#scale_for', 'inbdr_nb/anatomy/cells.py'),
                                         'inbdr_nb.anatomy.cells.show': ('anatomy/cells.html#show', 'inbdr_nb/anatomy/cells.py'),
                                         'inbdr_nb.anatomy.cells.tinted': ('anatomy/cells.html#tinted', 'inbdr_nb/anatomy/cells.py')},
             'inbdr_nb.anatomy.classifier': { 'inbdr_nb.anatomy.classifier.Classifier': ( 'anatomy/classifier.html#classifier',

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['SOLID', 'Box', 'METHODS', 'MIN_AREA_PX', 'MIN_AREA_UM2', 'MAX_MEGAPIXELS', 'islands', 'convex_islands',
-           'mser_regions', 'mser_islands', 'find_scale_bar', 'tinted', 'show', 'Cells', 'label_cells', 'detect_cells',
-           'match_cells']
+           'mser_regions', 'mser_islands', 'find_scale_bar', 'tinted', 'show', 'Cells', 'label_cells', 'scale_for',
+           'detect_cells', 'match_cells']
 
 # %% ../../nbs/anatomy/03_cells.ipynb #c83c7c5b
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ from ..data.rings import check_scale
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+from ..data.scale import scale_in
 
 # %% ../../nbs/anatomy/03_cells.ipynb #15c54494
 def islands(grey: NDArray, level: float, min_area_px: float) -> NDArray:
@@ -161,6 +162,11 @@ def label_cells(
     glass = max(float(np.percentile(seen[::2, ::2], 99)), first)
     return convex_islands(seen, np.linspace(first, glass, 4)[:3], min_area_px), level
 
+
+def scale_for(source: str | Path | NDArray, um_per_px: float | None) -> float | None:
+    "The given scale, or else the one in a file's tags."
+    return um_per_px or (scale_in(source)[0] if isinstance(source, str | Path) else None)
+
 # %% ../../nbs/anatomy/03_cells.ipynb #8a207558
 def detect_cells(
     source: str | Path | NDArray,  # A close-up of wood, with bright lumina
@@ -180,7 +186,7 @@ def detect_cells(
         raise ValueError(f"threshold is {threshold}; give 0 to 255, and none for 'mser'.")
     if isinstance(exclude, str) and exclude != "scale bar":
         raise ValueError(f"exclude is {exclude!r}; give 'scale bar' or (left, top, right, bottom).")
-    grey = to_grey(image := read_image(source))
+    grey, um_per_px = to_grey(image := read_image(source)), scale_for(source, um_per_px)
     if grey.size > MAX_MEGAPIXELS * 10**6:
         raise ValueError(f"Over {MAX_MEGAPIXELS} megapixels: crop it, or measure it ring by ring.")
     if min_area_px is None:

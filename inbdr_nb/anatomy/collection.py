@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 from typing import Any
 
+from .cells import scale_for
 from .features import on_all_cores
 
 # %% ../../nbs/anatomy/12_collection.ipynb #dd7c82bd
@@ -176,7 +177,7 @@ class Collection:
     ) -> Identification:
         "Name the wood in a picture. It needs a scale if, and only if, the references had one."
         check_scale(um_per_px)
-        if self.um_per_px and not um_per_px:
+        if self.um_per_px and not (um_per_px := scale_for(source, um_per_px)):
             raise ValueError("The collection has a scale, so give the picture's um_per_px too.")
         if um_per_px and not self.um_per_px:
             raise ValueError("The collection has no scale; build it again with um_per_px.")
@@ -223,6 +224,8 @@ def build_collection(
     references = list_references(Path(folder))
     species, specimens, files = references.to_numpy(str).T
     paths, scales = [Path(folder, file) for file in files], scales_of(files.tolist(), um_per_px)
+    if um_per_px is None and all(tagged := [scale_for(path, None) for path in paths]):
+        scales = tagged
     step, names = working_step(paths, scales), choose_features(features)
     working_um = step if scales[0] else None
 
