@@ -51,6 +51,5 @@ if __name__ == "__main__":
     rings = Rings.from_radii(
         growth.centre, growth.radii_px, shape=(3700, 3700), sigma_px=np.ones((40, 720))
     )
-    print(
-        f"table, 40 rings: {1000 * np.median(timeit.repeat(rings.table, number=1, repeat=30)):.0f} ms"
-    )
+    seconds = np.median(timeit.repeat(rings.table, number=1, repeat=30))
+    print(f"table, 40 rings: {1000 * seconds:.0f} ms")

@@ -176,6 +176,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'inbdr_nb.data.rings.Rings.with_image': ('data/rings.html#rings.with_image', 'inbdr_nb/data/rings.py'),
                                      'inbdr_nb.data.rings.Rings.with_scale': ('data/rings.html#rings.with_scale', 'inbdr_nb/data/rings.py'),
                                      'inbdr_nb.data.rings.check_scale': ('data/rings.html#check_scale', 'inbdr_nb/data/rings.py'),
+                                     'inbdr_nb.data.rings.check_year': ('data/rings.html#check_year', 'inbdr_nb/data/rings.py'),
                                      'inbdr_nb.data.rings.load_rings': ('data/rings.html#load_rings', 'inbdr_nb/data/rings.py')},
             'inbdr_nb.data.samples': { 'inbdr_nb.data.samples.Sample': ('data/samples.html#sample', 'inbdr_nb/data/samples.py'),
                                        'inbdr_nb.data.samples.columns_of': ('data/samples.html#columns_of', 'inbdr_nb/data/samples.py'),

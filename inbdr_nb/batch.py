@@ -17,7 +17,7 @@ from textwrap import shorten
 from tqdm import tqdm
 
 from .data.files import clear_scratch
-from .data.rings import check_scale
+from .data.rings import check_scale, check_year
 from .data.samples import Sample, read_samples
 from inbdr_nb.jobs.names import (
     OVERLAY,
@@ -72,8 +72,7 @@ def check_settings(settings: Settings) -> None:
     "Refuse at once what would fail for every section."
     check_scale(settings.given.um_per_px)
     check_radii(settings.radii, settings.surest)
-    if not -900 <= (settings.given.last_year or 0) <= 9998:
-        raise ValueError(f"last_year is {settings.given.last_year}; give a year such as 2024.")
+    check_year(settings.given.last_year)
     if unknown := set(settings.export) - set(EXPORTS):
         raise ValueError(f"{unknown.pop()!r} is no export; choose from {', '.join(EXPORTS)}.")
 

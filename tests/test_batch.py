@@ -20,6 +20,7 @@ from typer.testing import CliRunner
 from inbdr_nb import load_rings
 from inbdr_nb.batch import measure_files, segment_files
 from inbdr_nb.cli import app
+from inbdr_nb.data.doubt import Verdict
 from inbdr_nb.data.label_maps import write_labels
 from inbdr_nb.jobs import section
 from inbdr_nb.measure.series import rings_of_widths
@@ -68,7 +69,7 @@ def test_only_what_changed_is_redone(detected, tmp_path):
     (out / "a.overlay.jpg").unlink()
     assert redone(um_per_px=2) == "" and (out / "a.overlay.jpg").exists()
     assert (out / "rings.csv").read_bytes() == first
-    assert redone(um_per_px=3, last_year=2001) == ""
+    assert redone(um_per_px=3, last_year=np.int64(2001)) == ""
     saved = load_rings(out / "a.rings.json")
     assert (saved.um_per_px, saved.last_year) == (3, 2001)
     scan(scans / "b.png", 100)
@@ -186,6 +187,25 @@ def test_a_sheet_drives_dating_and_the_report(tmp_path):
     assert re.findall("<h2>(.{1,4})", page)[:2] == ["z</h", "=&lt"] and "lost failed" in page
     options = "--out", tmp_path / "2", "--last-year", 2023, "--reference", out / "rings.fh"
     assert "1 too early" in run("measure", tmp_path / "base.rings.json", *options).output
+
+
+def test_odd_sections_do_not_spoil_the_tables(circles, tmp_path):
+    unseen = (Verdict(unmeasurable_deg=((0, 360),)),) * 3
+    odd = {
+        "absent": rings_of_widths([0] * 12),
+        "bare": rings_of_widths([]),
+        "future": replace(circles, last_year=20244),
+        "one": rings_of_widths([5]),
+        "unseen": replace(circles, verdicts=unseen),
+    }
+    for name, rings in odd.items():
+        rings.save(tmp_path / f"{name}.json")
+    options = {"um_per_px": 2, "last_year": 2024, "export": ["labels", "miscs", "geojson"]}
+    outcomes = measure_files([tmp_path], out := tmp_path / "out", surest=True, **options)
+    assert [outcome.name for outcome in outcomes if not outcome.measured] == ["bare", "future"]
+    assert read_series(out / "rings.rwl").sum().to_dict() == {"absent": 0, "one": 10}
+    assert "nan" not in re.sub('src="data:.*"', "", (out / "report.html").read_text("utf-8"))
+    assert len(load_rings(out / "geojson" / "absent.geojson")) == 12
 
 
 def test_measure_does_not_import_torch(circles, tmp_path):

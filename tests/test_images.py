@@ -202,5 +202,5 @@ def test_a_small_stem_on_a_large_slide(stem, tmp_path, monkeypatch):
         monkeypatch.setattr(images, name, 2_500_000)
     rings = detect_rings(tmp_path / "a.ome.tif")
     assert (rings.um_per_px, rings.scale_origin) == (2.5, "OME")
-    assert rings.centre == pytest.approx(stem.rings.centre + [700, 1500], abs=1.5)
+    assert rings.centre == pytest.approx(clean.centre, abs=0.5)
     np.testing.assert_allclose(rings.table().width_px, clean.table().width_px, atol=0.5)

@@ -22,6 +22,11 @@ def test_forms_of_csv(form, tmp_path):
     assert read_samples(tmp_path / "s.csv") == EXPECTED
 
 
+def test_one_plant_however_it_is_typed(tmp_path):
+    (tmp_path / "s.csv").write_text("file,plant\na,EH 1\nb,eh\xa01\nc,EH  1", encoding="utf-8")
+    assert {sample.plant for sample in read_samples(tmp_path / "s.csv")} == {"EH 1"}
+
+
 def test_workbook(tmp_path):
     book = Workbook()
     book.active.append(["Read me"])
@@ -48,7 +53,7 @@ def test_workbook(tmp_path):
         ("file,scale\n,2", "no file"),
         ("file,year\na,24", "not a year"),
         ("file,year\na,2024-08-01", "not a number"),
-        ("file,pith_x,pith_y\na,12,", "not an x and a y"),
+        ("file,pith_x,pith_y\na,1 200,", "not an x and a y"),
         ("file\nGröße", "UTF-8"),
     ],
 )

@@ -12,7 +12,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -114,12 +114,9 @@ def number_in(cell: str, thousands: str = "") -> float:
 def point_in(cells: Sequence[str], thousands: str) -> tuple[float, float]:
     "A pith from two cells, or from one such as '512, 480' or '512,5; 480'."
     text = " ".join(cells).strip("()[] ")
-    parts = (
-        re.split(r"\s*;\s*|,?\s+", text)
-        if re.search(r"[;\s]", text) or len(cells) > 1
-        else text.split(",")
-    )
-    if len(parts) != 2:
+    separator = r"\s*;\s*|,?\s+" if re.search(r"[;\s]", text) else ","
+    parts = cells if len(cells) > 1 else re.split(separator, text)
+    if len(parts) != 2 or not all(parts):
         raise ValueError(f"the pith {text!r} is not an x and a y")
     return number_in(parts[0], thousands), number_in(parts[1], thousands)
 
@@ -148,7 +145,7 @@ def sample_of(cells: dict[str, str], thousands: str) -> Sample:
     pith = [given["pith"]] if "pith" in given else pith
     return Sample(
         given["file"].replace("\\", "/"),
-        given.get("plant"),
+        " ".join(given["plant"].split()) if "plant" in given else None,
         re.sub(r"(?<=\d),(?=\d)", ".", given["height"]) if "height" in given else None,
         None if year is None else int(year),
         1 / scale if scale and "px_per_um" in numbers else scale,
@@ -176,7 +173,8 @@ def parse_samples(mark: str, rows: list[list[str]], at: int) -> list[Sample]:
             raise ValueError(f"in row {number}, {error}") from error
     if not samples:
         raise ValueError("it has no rows below its header")
-    return samples
+    plants = {s.plant.casefold(): s.plant for s in reversed(samples) if s.plant}  # As first spelt
+    return [replace(s, plant=s.plant and plants[s.plant.casefold()]) for s in samples]
 
 # %% ../../nbs/data/15_samples.ipynb #63157aef
 def read_samples(path: str | Path) -> list[Sample]:

@@ -44,7 +44,7 @@ def read_box(page: Any, top: int, bottom: int, left: int, right: int) -> NDArray
     return box
 
 # %% ../../nbs/data/14_tiles.ipynb #da1d4ba5
-BAND_ROWS = 512
+BAND_ROWS = 2048
 
 
 def read_reduced(
@@ -54,7 +54,7 @@ def read_reduced(
 ) -> NDArray:  # (row, col, channel)
     "A box of a TIFF, averaged down."
     (left, top), (right, bottom), key = *box.tolist(), pages[0].keyframe
-    n_rows = step * max(BAND_ROWS, segment_size(key)[0])
+    n_rows = step * -(-max(BAND_ROWS, segment_size(key)[0]) // step)
     shape = (bottom - top) // step, (right - left) // step, len(pages) * key.samplesperpixel
     reduced = np.empty(shape, key.dtype)
     for start in range(top, bottom, n_rows):

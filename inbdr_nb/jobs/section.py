@@ -22,7 +22,7 @@ import pandas as pd
 from ..data.doubt import Summary
 from ..data.files import replacing
 from ..data.plots import save_overlay, sketch
-from ..data.rings import Rings, load_rings
+from ..data.rings import Rings, check_year, load_rings
 from ..data.samples import Sample
 from .names import OVERLAY, RESULT
 from .settling import is_a_persons, settle
@@ -122,6 +122,9 @@ def reopen(file: Path, innermost: str | None, **settled: Any) -> Rings:
 
 def finish(job: Job, rings: Rings, file: Path, notes: list[str]) -> Outcome:
     "Export and measure settled rings, which are saved in `file`."
+    if not len(rings):
+        raise ValueError(f"{file} holds a pith but no rings.")
+    check_year(rings.last_year)
     settings, thumbnail = job.settings, io.BytesIO()
     for kind, path in export_paths(job).items():
         notes = notes + export(rings, kind, path)
@@ -143,8 +146,6 @@ def measure_one(job: Job) -> Outcome:
     with warnings.catch_warnings(record=True) as assumed:
         warnings.simplefilter("always", UserWarning)
         rings = load_rings(job.source, innermost=job.settings.innermost)
-    if not len(rings):
-        raise ValueError(f"{job.source} holds a pith but no rings.")
     rings, notes = settle(rings, job.row, job.settings.given)
     said = [
         str(w.message).replace(str(job.source), "it") for w in assumed if w.category is UserWarning

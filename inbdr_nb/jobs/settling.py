@@ -11,6 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..data.rings import Rings
 from ..data.samples import Sample
 from ..data.scale import scale_in
@@ -57,7 +59,7 @@ def settle(rings: Rings, row: Sample, given: Sample) -> tuple[Rings, list[str]]:
     chosen, notes = {}, []
     for key in WORDS:
         saved = saved_offer(rings, key)
-        offers = [(getattr(row, key), SHEET), (getattr(given, key), GIVEN)]
+        offers = [(getattr(row, key), SHEET), (np.array(getattr(given, key)).item(), GIVEN)]
         offers += [] if row.file and saved[1] == SHEET else [saved]  # The sheet may have changed.
         if key == "um_per_px" and isinstance(rings.image, Path) and rings.image.is_file():
             scale, origin = scale_in(rings.image)
