@@ -10,14 +10,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from inbdr_nb.anatomy.cells import detect_cells as detect_cells
     from inbdr_nb.data.images import read_image as read_image
     from inbdr_nb.data.rings import Rings as Rings
     from inbdr_nb.data.rings import load_rings as load_rings
     from inbdr_nb.data.sim.stem import simulate_stem as simulate_stem
+    from inbdr_nb.explore.editor import edit_rings as edit_rings
     from inbdr_nb.measure.metrics import evaluate as evaluate
     from inbdr_nb.model.detect import detect_rings as detect_rings
     from inbdr_nb.model.locate import NoStemError as NoStemError
     from inbdr_nb.model.weights import load_model as load_model
+    from inbdr_nb.train.retrain import retrain as retrain
 
 # %% ../nbs/01_package.ipynb #241e3ded
 _all_ = ["detect_rings", "load_rings", "evaluate", "simulate_stem", "read_image", "load_model"]
@@ -28,6 +31,9 @@ _HOMES = {
     "simulate_stem": "data.sim.stem",
     "read_image": "data.images",
     "load_model": "model.weights",
+    "edit_rings": "explore.editor",
+    "retrain": "train.retrain",
+    "detect_cells": "anatomy.cells",
     "Rings": "data.rings",
     "NoStemError": "model.locate",
 }
