@@ -139,7 +139,9 @@ def test_a_tiff_past_the_limit_is_read_reduced_or_in_part(layout, tmp_path, monk
         view = view_of(picture.sharp_enough(1, box), 1, box=box)
         assert view.to_full(np.zeros(2)) == pytest.approx([left, top])
         assert np.abs(view.pixels.astype(int) - RGB[top:bottom, left:right]).mean() < 1
-    assert picture.sharp_enough(1).pixels.shape == (48, 64, 3)  # The most that fits
+    most = picture.sharp_enough(1)
+    assert most.pixels.shape == (48, 64, 3) and most.sharp_enough(1) is most
+    assert most.sharp_enough(1, box).zoom == pytest.approx(1)
 
 
 def test_a_jpeg_past_the_limit_is_read_reduced_unless_it_is_progressive(tmp_path, monkeypatch):

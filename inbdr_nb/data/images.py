@@ -12,7 +12,7 @@ import math
 import struct
 import threading
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +77,7 @@ class Picture:
     file: Path | None = None
     box: NDArray | None = None  # ((left, top), (right, bottom)) that the pixels cover, if not all
     top: float = 0  # The brightest value read from a deep TIFF, so that its parts look alike
+    asked_px: int = 0  # What it was read again for; it may have got less, to fit in memory
 
     @property
     def covered(self) -> NDArray:
@@ -93,9 +94,10 @@ class Picture:
         low, high = np.array([(0, 0), full]) if box is None else np.clip(box, 0, full)
         holds = (self.covered[0] <= low + 8).all() and (self.covered[1] >= high - 8).all()
         held_px = max(self.pixels.shape[:2]) * max(full) / np.ptp(self.covered, axis=0).max()
-        if self.file is None or (holds and held_px >= needed_px):
+        tried_px = self.asked_px if box is None or self.box is None else 0
+        if self.file is None or (holds and max(held_px, tried_px) >= needed_px):
             return self
-        return read_file(self.file, needed_px, box, self.top)
+        return replace(read_file(self.file, needed_px, box, self.top), asked_px=needed_px)
 
 # %% ../../nbs/data/01_images.ipynb #a755a5d7
 DAMAGED = OSError, ValueError, RuntimeError, IndexError, SyntaxError, struct.error
