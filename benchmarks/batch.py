@@ -4,6 +4,7 @@
 `batch.py large`: single images of 15,000 and 30,000 px.
 """
 
+import os
 import subprocess
 import sys
 import time
@@ -24,17 +25,15 @@ from inbdr_nb import simulate_stem
 def timed(title: str, *words: object) -> None:
     """Run `inbdr`, and print its time and the peak memory of all its processes together."""
     command = [sys.executable, "-c", "from inbdr_nb.cli import app; app()", *map(str, words)]
-    start, used = time.perf_counter(), [0]
+    start, cpu, used = time.perf_counter(), sum(os.times()[2:4]), [0]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
             used.append(sum(p.memory_info().rss for p in [process, *process.children(True)]))
         time.sleep(0.04)
     peaks = " ".join(f"{part.max(initial=0) / 1e9:.2f}" for part in np.array_split(used, 4))
-    seconds = time.perf_counter() - start
-    print(
-        f"{title:42} {seconds:6.1f} s, GB by quarter {peaks}, status {process.poll()}", flush=True
-    )
+    took = f"{time.perf_counter() - start:6.1f} s ({sum(os.times()[2:4]) - cpu:.1f} s of CPU)"
+    print(f"{title:40} {took}, GB by quarter {peaks}, status {process.poll()}", flush=True)
 
 
 def many(folder: Path, n_sections: int) -> None:

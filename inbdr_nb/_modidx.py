@@ -380,6 +380,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'inbdr_nb.data.plots.draw_bands': ('data/plots.html#draw_bands', 'inbdr_nb/data/plots.py'),
                                      'inbdr_nb.data.plots.draw_lines': ('data/plots.html#draw_lines', 'inbdr_nb/data/plots.py'),
                                      'inbdr_nb.data.plots.hidden_lines': ('data/plots.html#hidden_lines', 'inbdr_nb/data/plots.py'),
+                                     'inbdr_nb.data.plots.image_at_hand': ('data/plots.html#image_at_hand', 'inbdr_nb/data/plots.py'),
                                      'inbdr_nb.data.plots.lines_of': ('data/plots.html#lines_of', 'inbdr_nb/data/plots.py'),
                                      'inbdr_nb.data.plots.plot_rings': ('data/plots.html#plot_rings', 'inbdr_nb/data/plots.py'),
                                      'inbdr_nb.data.plots.save_overlay': ('data/plots.html#save_overlay', 'inbdr_nb/data/plots.py'),

@@ -224,9 +224,7 @@ def segment_one(job: Job) -> Outcome:
         if saved is None or moved or saved.made_from != rings.made_from:
             overlay.unlink(missing_ok=True)
             rings.save(file)
-        rings = load_rings(file).with_image(
-            job.source
-        )  # As rounded, so that a rerun gives the same
+            rings = load_rings(file).with_image(job.source)  # As rounded, like any rerun
     if modified(overlay) <= max(modified(file), modified(job.source)):
         save_overlay(rings, overlay)
     return finish(job, rings, file, notes)

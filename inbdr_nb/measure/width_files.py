@@ -44,11 +44,13 @@ def unbroken(table: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
         )
     for name, series in table.sort_index().items():
         known = series.dropna()
-        if not (known.between(0, 999_999).all() and known.index.isin(range(-999, 9999)).all()):
+        years, widths = known.index.to_numpy(int), known.to_numpy(float)
+        if ((widths < 0) | (widths > 999_999) | (years < -999) | (years > 9998)).any():
             raise ValueError(f"{name} needs widths under a metre, and years from -999 to 9998.")
-        whole = known.round().clip(lower=(known > 0.001).astype(int)).astype(int)
-        for _, stretch in whole.groupby(known.index - np.arange(len(known))):
-            yield str(name), stretch
+        whole = np.maximum(widths.round(), widths > 0.001).astype(int)
+        for part in np.split(np.arange(len(years)), np.flatnonzero(np.diff(years) > 1) + 1):
+            if len(part):
+                yield str(name), pd.Series(whole[part], years[part])
 
 # %% ../../nbs/measure/05_width_files.ipynb #23608693
 def write_series(
@@ -70,7 +72,7 @@ def write_series(
 # %% ../../nbs/measure/05_width_files.ipynb #1e463267
 def tucson_lines(id_: str, widths: pd.Series) -> list[str]:
     "One series, a decade a line."
-    values = enumerate([*widths, -9999], int(widths.to_frame().index[0]))
+    values = enumerate([*widths, -9999], widths.index.tolist()[0])
     decades = (list(decade) for _, decade in groupby(values, lambda pair: pair[0] // 10))
     return [f"{id_:8}{decade[0][0]:4}" + "".join(f"{w:6}" for _, w in decade) for decade in decades]
 
