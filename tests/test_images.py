@@ -139,7 +139,9 @@ def test_a_tiff_past_the_limit_is_read_reduced_or_in_part(layout, tmp_path, monk
         view = view_of(picture.sharp_enough(1, box), 1, box=box)
         assert view.to_full(np.zeros(2)) == pytest.approx([left, top])
         assert np.abs(view.pixels.astype(int) - RGB[top:bottom, left:right]).mean() < 1
-    assert picture.sharp_enough(1).pixels.shape == (48, 64, 3)  # The most that fits
+    most = picture.sharp_enough(1)
+    assert most.pixels.shape == (48, 64, 3) and most.sharp_enough(1) is most
+    assert most.sharp_enough(1, box).zoom == pytest.approx(1)
 
 
 def test_a_jpeg_past_the_limit_is_read_reduced_unless_it_is_progressive(tmp_path, monkeypatch):
@@ -202,5 +204,5 @@ def test_a_small_stem_on_a_large_slide(stem, tmp_path, monkeypatch):
         monkeypatch.setattr(images, name, 2_500_000)
     rings = detect_rings(tmp_path / "a.ome.tif")
     assert (rings.um_per_px, rings.scale_origin) == (2.5, "OME")
-    assert rings.centre == pytest.approx(stem.rings.centre + [700, 1500], abs=1.5)
+    assert rings.centre == pytest.approx(clean.centre, abs=0.5)
     np.testing.assert_allclose(rings.table().width_px, clean.table().width_px, atol=0.5)
