@@ -40,6 +40,15 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/loading.py
+	$(BIN)/python benchmarks/widgets.py
+	$(BIN)/python benchmarks/taps.py
+	$(BIN)/python benchmarks/retraining.py
+	$(BIN)/python benchmarks/widths.py
+	$(BIN)/python benchmarks/dating.py
+	$(BIN)/python benchmarks/batch.py many
+	$(BIN)/python benchmarks/batch.py large
+	$(BIN)/python benchmarks/cells.py
+	$(BIN)/python benchmarks/species.py
 
 check: $(INSTALLED)
 	$(BIN)/ruff check

@@ -41,7 +41,9 @@ def is_a_persons(rings: Rings, line: Line) -> bool:
     marks = (edit["points"] for edit in rings.edits if edit["action"].endswith("measurable"))
     marked = any(line.was in rings_between(rings, *points) for points in marks)
     edited = any(edit.get("ring") == line.was for edit in rings.edits)
-    return marked or edited or line.sigma_px is None
+    # An absent ring lies on the boundary before it, which must then stay too.
+    under = any(e["action"] == "absent" and e["ring"] == (line.was or 0) + 1 for e in rings.edits)
+    return marked or edited or under or line.sigma_px is None
 
 
 def was_deleted(rings: Rings, wood: Wood, rows: NDArray, known_rows: NDArray) -> bool:

@@ -42,7 +42,7 @@ class Zoomable:
         zoom = min(SCREEN_PX / np.ptp(box, axis=0).max(), 1)
         if zoom <= self.zoom:
             return view_of(self.overview, zoom, box=box + 0.5)
-        self.detail = self.detail.sharp_enough(zoom)
+        self.detail = self.detail.sharp_enough(zoom, box + 0.5)
         return view_of(self.detail, zoom, box=box + 0.5)
 
 # %% ../../nbs/explore/02_viewer.ipynb #b481ef61

@@ -22,7 +22,7 @@ from .maps import Maps
 
 # %% ../../nbs/model/13_grooves.ipynb #de4f700b
 def outer_slopes(view: View, maps: Maps, frame: Frame, edge_px: NDArray) -> NDArray:
-    "(N_DRAFT,) how the lines in the outer half of the wood rise per column, as a share of the radius."
+    "(N_DRAFT,) the rise per column of the wood's outer lines, as a share of their radius."
     rows = np.arange(len(frame.shares))[:, None]
     radii = frame.to_radii(rows, frame.angle_rad)
     lines = expit(
