@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+import re
 
 # %% ../../nbs/data/05_files.ipynb #3cc8d732
 @contextmanager
@@ -37,7 +38,11 @@ def clear_scratch(folder: Path) -> None:
 # %% ../../nbs/data/05_files.ipynb #ecfff7bf
 def write_csv(table: "DataFrame", path: Path) -> None:
     "Write a table as UTF-8, to four decimals, with its text kept as text."
-    safe = table.round(4).replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+    safe = table.round(4)
+    for name in safe.select_dtypes(exclude="number"):
+        safe[name] = [
+            re.sub(r"^(?=[=+\-@\t\r])", "'", v) if isinstance(v, str) else v for v in safe[name]
+        ]
     with replacing(path) as scratch:
         safe.to_csv(scratch, index=False)
 

@@ -165,10 +165,10 @@ class Editor(WithViewer):
         self.chosen: int | None = None
         self.place: Place | None = None
         self.taps: list[NDArray] = []
-        self.viewer = Viewer(image_of(review), lambda point: self.act(self.tap, point))
+        self.viewer = Viewer(image_of(review), lambda point: self.act(self.tap, point), 550)
         names = [(section_name(file), file) for file in review.files]
         self.section: Any = widgets.Dropdown(options=names, description="Section")
-        self.tool: Any = widgets.ToggleButtons(options=list(TOOLS), style={"button_width": "122px"})
+        self.tool: Any = widgets.ToggleButtons(options=list(TOOLS), style={"button_width": "131px"})
         self.bar_um = widgets.FloatText(1000, description="Bar (µm)", layout={"width": "170px"})
         self.year = widgets.Text(
             description="Last year", continuous_update=False, layout={"width": "160px"}
@@ -187,7 +187,7 @@ class Editor(WithViewer):
         }
         self.buttons = {name: self.button(name, action) for name, action in actions.items()}
         self.lines = widgets.Checkbox(
-            True, description="Show lines", indent=False, layout={"width": "120px"}
+            True, description="Show lines", indent=False, layout={"width": "129px"}
         )
         self.lines.observe(lambda _: self.act(lambda: None), "value")
         self.section.observe(lambda _: self.act(self.open), "value")
@@ -205,7 +205,7 @@ class Editor(WithViewer):
             [
                 row(
                     self.viewer.widget,
-                    widgets.VBox(parts, layout={"width": "390px", "margin": "0 0 0 8px"}),
+                    widgets.VBox(parts, layout={"width": "412px", "margin": "0 0 0 8px"}),
                 )
             ]
         )
@@ -214,7 +214,7 @@ class Editor(WithViewer):
         spare_the_pauses()
 
     def button(self, name: str, action: Callable[[], object]) -> widgets.Button:
-        button = widgets.Button(description=name, layout={"width": "120px", "padding": "0"})
+        button = widgets.Button(description=name, layout={"width": "129px", "padding": "0"})
         button.button_style = "primary" if name == "Next doubt" else ""
         button.on_click(lambda _: self.act(action))
         return button
