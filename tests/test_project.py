@@ -1,5 +1,6 @@
 """The repository itself: exports, notebooks, imports and the shipped model."""
 
+import ast
 import json
 import os
 import shutil
@@ -88,3 +89,29 @@ from inbdr_nb import detect_rings, simulate_stem
 detect_rings(simulate_stem(2001, kind="conifer", size_px=400, n_rings=4).image)
 """
     assert not modules_after(code) & {"fastai", "holoviews", "ipywidgets"}
+
+
+# Each layer may import from itself and from those before it.
+LAYERS = [
+    ("data",),
+    ("measure", "anatomy"),
+    ("model",),
+    ("train", "edit"),
+    ("paper", "jobs", "explore"),
+    ("batch", "teach"),
+    ("cli", "anatomy_cli"),
+]
+
+
+def test_imports_run_one_way():
+    level = {name: number for number, names in enumerate(LAYERS) for name in names}
+    upward = []
+    for path in (ROOT / "inbdr_nb").rglob("[!_]*.py"):
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom):
+                start = parts[: -node.level] if node.level else ()
+                package, *inner = *start, *(node.module or "").split(".")
+                if package == "inbdr_nb" and inner and level[inner[0]] > level[parts[1]]:
+                    upward.append(f"{path.name} imports {'.'.join(inner)}")
+    assert upward == []
