@@ -123,6 +123,7 @@ def test_every_tool_reaches_the_file(notebook):
     notebook.page.wait_for_timeout(500)
     rings = after(lambda: notebook.press("Detect outward"), file)
     assert len(rings) == len(found) and rings.table().absent_fraction[3] > 0.24
+    assert use("Missing year", inside(2, 0)).table().width_px[1] == 0
 
 
 def test_zooming_and_panning_fetch_a_screenful_at_full_resolution(notebook):

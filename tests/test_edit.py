@@ -12,7 +12,14 @@ from inbdr_nb.data.outlines import radii_of
 from inbdr_nb.edit.again import detect_outward, set_pith
 from inbdr_nb.edit.doubts import doubts_of, worst_place
 from inbdr_nb.edit.lines import lines_of, point_on, polar
-from inbdr_nb.edit.marks import accept, delete_ring, mark_absent, mark_measurable, set_scale
+from inbdr_nb.edit.marks import (
+    accept,
+    add_missing_year,
+    delete_ring,
+    mark_absent,
+    mark_measurable,
+    set_scale,
+)
 from inbdr_nb.edit.moves import add_ring, pull
 from inbdr_nb.edit.review import Review
 from inbdr_nb.edit.wood import read_wood
@@ -47,6 +54,7 @@ def random_edit(rings, wood, rng):
         lambda: pull(rings, wood, a, ring=ring),
         lambda: add_ring(rings, wood, a),
         lambda: delete_ring(rings, ring),
+        lambda: add_missing_year(rings, ring),
         lambda: accept(rings, ring, rng.uniform(0, 6)),
         lambda: mark_absent(rings, a, b),
         lambda: mark_measurable(rings, a, b, measurable=bool(ring % 2)),
@@ -90,6 +98,19 @@ def test_an_absent_stretch_outlives_other_edits(found, wood):
     rings = detect_outward(delete_ring(rings, 1), wood, 0)
     assert len(rings) == len(found) - 1
     assert np.diff(rings.radii(), axis=0)[2, 60:225].max() < 0.01
+
+
+def test_a_missing_year_stays_without_width_and_is_saved(found, wood, tmp_path):
+    rings = pull(add_missing_year(found, 4), wood, inside(found, 3, 1), ring=3)
+    detect_outward(rings, wood, 5).save(tmp_path / "a.rings.json")
+    table = load_rings(tmp_path / "a.rings.json").table(last_year=2024)
+    assert table.year[table.width_px == 0].tolist() == [2024 - (len(found) + 1) + 4]
+
+
+def test_detecting_again_still_knows_a_sawn_side(stem):
+    found = detect_rings(stem.image[:, :450])
+    again = detect_outward(found, read_wood(found), 2)
+    assert not again.measurable()[-1, 0] and again.summary().doubtful
 
 
 def test_an_absent_last_ring_leaves_the_cambium_where_it_is(found):

@@ -89,6 +89,7 @@ def marks_on(rings: Rings, ring: int, radii_px: NDArray, centre: NDArray) -> dic
             points = polar(edit["points"], centre)
             pins.append(points[np.abs(at(radii_px[ring], points[:, 0]) - points[:, 1]) < 1])
             absent |= edit["action"] == "absent" and arc(*points[:, 0])
+        absent |= edit.get("ring") == ring and edit["action"] == "missing"
     return {
         "pins": np.vstack(pins),
         "absent": absent & (radii_px[ring] - radii_px[ring - 1] < 0.01),

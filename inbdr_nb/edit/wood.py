@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from ..data.images import read_picture
-from ..data.outlines import angles, radii_of, resample
+from ..data.images import View, read_picture
+from ..data.outlines import angles, outline_of, radii_of, resample
 from ..data.rings import Rings
 from .lines import N_RAYS, RAYS, Line, at, turn
 from ..model.detect import FIRST_READ_PX, look, ready_model
@@ -25,7 +25,8 @@ from ..model.draft import N_DRAFT, Chart, band_between, chart_of, onto_ridge
 from ..model.field import Field, make_field
 from ..model.frame import frame_round
 from ..model.grooves import fitted_frame
-from ..model.judging import judge, spread_doubt
+from ..model.judging import cut_edges, judge, spread_doubt
+from ..model.maps import Maps
 from ..model.path import closed_path
 from ..model.polar import grid_round
 from ..model.sheet import Sheet, look_closely, with_overview
@@ -41,6 +42,8 @@ class Wood:
     field: Field
     chart: Chart
     model: RingModel
+    shape: tuple[int, int]  # The image's
+    overview: tuple[View, Maps] | None  # The first UNet's look, if it saw wood
 
     def rows(self, radii_px: NDArray) -> NDArray:
         "From (..., n_angles) full-size radii to rows of the sheet."
@@ -70,7 +73,7 @@ def read_wood(rings: Rings, model: RingModel | str | Path | None = None) -> Wood
     sheet = with_overview(sheet, *seen) if seen else sheet
     field = make_field(sheet.maps, None, ready.method)
     whole = replace(field, edge_px=np.full(N_RAYS, len(sheet.frame.shares) - 24))
-    return Wood(sheet, field, chart_of(whole), ready)
+    return Wood(sheet, field, chart_of(whole), ready, rings.shape, seen)
 
 # %% ../../nbs/edit/03_wood.ipynb #07539d2c
 CONE = 0.3  # Rows by which a line may leave the grain, per column from a pin
@@ -168,7 +171,8 @@ def judged(wood: Wood, lines: Sequence[Line], moved: Sequence[int]) -> list[Line
         lines[ring] = replace(lines[ring], sigma_px=sigma_of(wood, rows, ring))
     row_px = [wood.radii(line) - wood.radii(line - 1) + 1e-6 for line in rows[1:]]
     sigmas = [np.full(N_RAYS, np.nan) if x.sigma_px is None else x.sigma_px for x in lines[1:]]
-    for ring, new in enumerate(judge(wood.field, rows, np.divide(sigmas, row_px)), start=1):
+    sawn = cut_edges(outline_of(wood.sheet.frame.centre, lines[-1].radii_px), wood.shape)
+    for ring, new in enumerate(judge(wood.field, rows, np.divide(sigmas, row_px), sawn), start=1):
         line = lines[ring]
         if any(abs(ring - other) <= 1 for other in moved):
             confidence = 1.0 if len(line.pins) else new.confidence

@@ -31,9 +31,11 @@ from inbdr_nb.edit.lines import (
     point_on,
     polar,
     radii_in,
+    ring_at,
 )
 from inbdr_nb.edit.marks import (
     accept,
+    add_missing_year,
     delete_ring,
     mark_absent,
     mark_measurable,
@@ -99,6 +101,7 @@ TOOLS = {
     "Add": "Tap on a boundary that has no line.",
     "Delete": "Tap a line that is no boundary.",
     "Absent": "Tap inside the ring at each end of the stretch where it did not grow.",
+    "Missing year": "Tap the ring that grew after a year that made no wood at all.",
     "Not measurable": "Tap two opposite corners of the wood that cannot be read.",
     "Measurable": "Tap two opposite corners of wood that can be read after all.",
     "Pith": "Tap the centre of the pith.",
@@ -133,6 +136,8 @@ def use_tool(
         return review.rings.edits[-1]["ring"]
     if tool == "Delete":
         review.edit(delete_ring, nearest_boundary(rings, point))
+    elif tool == "Missing year":
+        review.edit(add_missing_year, ring_at(rings, point))
     elif tool == "Pith":
         review.set_pith(point)
     elif tool == "Absent":
