@@ -57,7 +57,7 @@ def lesson_image(which: str | Path = "simulated") -> Path:
     file = lesson_folder("section") / "simulated.jpg"
     if not file.exists():
         traits = {"cell_px": 6, "eccentricity": 0.5, "wedging": 0.3, "damage": 3}
-        grow_stem(seed=2, species=6, n_rings=10, size_px=1400, **traits).save_image(file)
+        grow_stem(seed=4, species=6, n_rings=10, size_px=1400, **traits).save_image(file)
     print("This is a simulated section of a shrub, with 10 rings.")
     return file
 
