@@ -624,6 +624,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'inbdr_nb.edit.review.results_in': ('edit/review.html#results_in', 'inbdr_nb/edit/review.py')},
             'inbdr_nb.edit.wood': { 'inbdr_nb.edit.wood.Wood': ('edit/wood.html#wood', 'inbdr_nb/edit/wood.py'),
                                     'inbdr_nb.edit.wood.Wood.radii': ('edit/wood.html#wood.radii', 'inbdr_nb/edit/wood.py'),
+                                    'inbdr_nb.edit.wood.Wood.row_px': ('edit/wood.html#wood.row_px', 'inbdr_nb/edit/wood.py'),
                                     'inbdr_nb.edit.wood.Wood.rows': ('edit/wood.html#wood.rows', 'inbdr_nb/edit/wood.py'),
                                     'inbdr_nb.edit.wood.along_grain': ('edit/wood.html#along_grain', 'inbdr_nb/edit/wood.py'),
                                     'inbdr_nb.edit.wood.follow': ('edit/wood.html#follow', 'inbdr_nb/edit/wood.py'),

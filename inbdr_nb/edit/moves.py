@@ -56,8 +56,7 @@ def make_way(wood: Wood, lines: list[Line], ring: int, stretch: NDArray) -> list
     for way in (1, -1):
         other, loose = ring + way, stretch
         while 0 < other < len(lines) - 1 and loose.any():
-            bounds = sorted([other - way, other + way])
-            new = retraced(wood, lines, other, *bounds, loose)
+            new = retraced(wood, lines, other, other - 1, other + 1, loose)
             if (loose := moved_stretch(wood, lines[other], new)).any():
                 lines[other] = new
                 moved.append(other)

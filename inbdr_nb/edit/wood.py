@@ -54,6 +54,10 @@ class Wood:
         "From one line's rows, at any number of angles, to its radii along the rays."
         return self.sheet.frame.to_radii(resample(rows, N_RAYS), RAYS).astype(float)
 
+    def row_px(self, rows: NDArray) -> NDArray:
+        "How many full-size pixels a row covers, along one line."
+        return self.radii(rows) - self.radii(rows - 1)
+
 # %% ../../nbs/edit/03_wood.ipynb #a0fef17c
 def read_wood(rings: Rings, model: RingModel | str | Path | None = None) -> Wood:
     "Run the model over the rings' image. For a model that reads no sheet, the shipped one does."
@@ -157,9 +161,8 @@ def follow(
 def sigma_of(wood: Wood, rows: NDArray, ring: int) -> NDArray:
     "The regressor's sigma for one of the (n_lines, N_RAYS) lines, in full-size pixels."
     grid = grid_round(wood.field, rows, ring)
-    found, sigma = to_boundary(grid, *ask(wood.model.regressor, wood.field, grid, rows[ring - 1]))
-    row_px = wood.radii(rows[ring]) - wood.radii(rows[ring] - 1)
-    return spread_doubt((resample(sigma, N_RAYS) * row_px)[None])[0]
+    _, sigma = to_boundary(grid, *ask(wood.model.regressor, wood.field, grid, rows[ring - 1]))
+    return spread_doubt((resample(sigma, N_RAYS) * wood.row_px(rows[ring]))[None])[0]
 
 
 def judged(wood: Wood, lines: Sequence[Line], moved: Sequence[int]) -> list[Line]:
@@ -169,7 +172,7 @@ def judged(wood: Wood, lines: Sequence[Line], moved: Sequence[int]) -> list[Line
         return lines
     for ring in set(moved) - {0}:
         lines[ring] = replace(lines[ring], sigma_px=sigma_of(wood, rows, ring))
-    row_px = [wood.radii(line) - wood.radii(line - 1) + 1e-6 for line in rows[1:]]
+    row_px = [wood.row_px(line) + 1e-6 for line in rows[1:]]
     sigmas = [np.full(N_RAYS, np.nan) if x.sigma_px is None else x.sigma_px for x in lines[1:]]
     sawn = cut_edges(outline_of(wood.sheet.frame.centre, lines[-1].radii_px), wood.shape)
     for ring, new in enumerate(judge(wood.field, rows, np.divide(sigmas, row_px), sawn), start=1):
