@@ -1,114 +1,103 @@
-"""Time and memory of the commands, on simulated stems.
+"""Seconds (and peak GB) for 20 and for 200 simulated sections, or close-ups of wood.
 
-`batch.py many [N]`: N (200) JPEGs of 3700 px, then the same command again, then `measure`.
-`batch.py large`: single images of 15,000 and 30,000 px.
+python benchmarks/batch.py [WORD...] runs the rows whose names hold one of the words. The rows after
+the first use the results that it leaves in runs/speed.
 """
 
-import os
-import subprocess
-import sys
-import time
-from contextlib import suppress
+import shutil
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 import pandas as pd
-import psutil
-import tifffile
 from PIL import Image
+from timing import FOLDER, INBDR, Cost, apart, call, command, print_table, typical
 
 from inbdr_nb import simulate_stem
+from inbdr_nb.data.sim.species import simulate_species
 
 
-def timed(title: str, *words: object) -> None:
-    """Run `inbdr`, and print its time and the peak memory of all its processes together."""
-    command = [sys.executable, "-c", "from inbdr_nb.cli import app; app()", *map(str, words)]
-    start, cpu, used = time.perf_counter(), sum(os.times()[2:4]), [0]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            used.append(sum(p.memory_info().rss for p in [process, *process.children(True)]))
-        time.sleep(0.04)
-    peaks = " ".join(f"{part.max(initial=0) / 1e9:.2f}" for part in np.array_split(used, 4))
-    took = f"{time.perf_counter() - start:6.1f} s ({sum(os.times()[2:4]) - cpu:.1f} s of CPU)"
-    print(f"{title:40} {took}, GB by quarter {peaks}, status {process.poll()}", flush=True)
-
-
-def many(folder: Path, n_sections: int) -> None:
-    """Ten stems of all kinds, enlarged, each turned through twenty angles."""
-    (scans := folder / "scans").mkdir()
+def write_scans(folder: Path, n_sections: int) -> None:
+    """Ten stems of all kinds, enlarged to 3700 px, each turned through several angles."""
+    folder.mkdir(parents=True, exist_ok=True)
     for seed in range(10):
         image = Image.fromarray(simulate_stem(7000 + seed, size_px=1850).image)
         for number in range(seed, n_sections, 10):
-            turned = image.rotate(
-                18 * (number // 10), Image.Resampling.BILINEAR, fillcolor=image.getpixel((0, 0))
-            )
+            degrees, corner = 18 * (number // 10), image.getpixel((0, 0))
+            turned = image.rotate(degrees, Image.Resampling.BILINEAR, fillcolor=corner)
             pixels = cv2.resize(np.asarray(turned), (3700, 3700), interpolation=cv2.INTER_CUBIC)
-            Image.fromarray(pixels).save(scans / f"{number:03}.jpg", quality=92)
-    options = "--out", folder / "out", "--um-per-px", 2, "--last-year", 2024
-    timed(f"segment, {n_sections} sections", "segment", scans, *options)
-    print(
-        pd.read_csv(folder / "out" / "rings.summary.csv")
-        .n_rings.agg(["size", "min", "median", "max"])
-        .to_dict()
-    )
-    print(f"The report has {(folder / 'out' / 'report.html').stat().st_size / 1e6:.0f} MB")
-    timed("the same again", "segment", scans, *options)
-    timed("measure, all", "measure", folder / "out", *options)
-    timed("measure, one", "measure", folder / "out" / "000.rings.json", *options)
+            Image.fromarray(pixels).save(folder / f"{number:03}.jpg", quality=92)
 
 
-def enlarged(image: np.ndarray, side: int, share: float, rows: range) -> np.ndarray:
-    """Some rows of a picture in whose middle the image takes up a share of the side."""
-    zoom, margin = side * share / len(image), side * (1 - share) / 2
-    move = np.array([[zoom, 0, margin], [0, zoom, margin - rows.start]])
-    return cv2.warpAffine(image, move, (side, len(rows)), borderMode=cv2.BORDER_REPLICATE)
+def results(n_sections: int) -> Path:
+    return FOLDER / f"results_{n_sections}"
 
 
-def write_pyramid(path: Path, image: np.ndarray, share: float, sides: list[int]) -> None:
-    with tifffile.TiffWriter(path, bigtiff=True) as file:
-        for level, side in enumerate(sides):
-            bands = (enlarged(image, side, share, range(y, y + 512)) for y in range(0, side, 512))
-            tiles = (band[:, x : x + 512].copy() for band in bands for x in range(0, side, 512))
-            kind = {"subfiletype": 1} if level else {"subifds": len(sides) - 1}
-            file.write(
-                tiles,
-                shape=(side, side, 3),
-                dtype="u1",
-                tile=(512, 512),
-                compression="jpeg",
-                **kind,
-            )
+def segment(n_sections: int, *, afresh: bool) -> Cost:
+    scans = FOLDER / f"scans_{n_sections}"
+    if len(list(scans.glob("*.jpg"))) < n_sections:
+        apart(write_scans, scans, n_sections)
+    if afresh:
+        shutil.rmtree(results(n_sections), ignore_errors=True)
+    options = "--out", results(n_sections), "--um-per-px", 2, "--last-year", 2024
+    return command(INBDR, "segment", scans, *options)
 
 
-def large(folder: Path) -> None:
-    image, halves = (
-        simulate_stem(7100, kind="dwarf", size_px=3000, n_rings=40).image,
-        [30_000 >> n for n in range(5)],
-    )
+def measure(n_sections: int) -> Cost:
+    return command(INBDR, "measure", results(n_sections), "--out", results(n_sections))
 
-    def jpeg(path: Path, share: float, **options: bool) -> None:
-        Image.fromarray(enlarged(image, 15_000, share, range(15_000))).save(path, **options)
 
-    writers = {
-        "30,000 px pyramid.tif": lambda path: write_pyramid(path, image, 1, halves),
-        "30,000 px pyramid, small stem.tif": lambda path: write_pyramid(path, image, 0.2, halves),
-        "30,000 px, no pyramid.tif": lambda path: write_pyramid(path, image, 1, halves[:1]),
-        "15,000 px.jpg": lambda path: jpeg(path, 1),
-        "15,000 px, small stem, progressive.jpg": lambda path: jpeg(path, 0.2, progressive=True),
+def open_folder(n_sections: int) -> Cost:
+    from inbdr_nb import edit_rings
+
+    return call(lambda: edit_rings(results(n_sections)))
+
+
+def next_section(n_sections: int) -> Cost:
+    from inbdr_nb import edit_rings
+
+    editor = edit_rings(results(n_sections))
+    files = iter(editor.review.files[1:])
+    return typical(partial(call, lambda: setattr(editor.section, "value", next(files))))
+
+
+def date(n_rings: int, n_sections: int) -> Cost:
+    from inbdr_nb.measure.dating import crossdate
+
+    rng = np.random.default_rng(0)
+    logs = 0.3 * rng.standard_normal((n_rings, 1)) + 0.2 * rng.normal(size=(n_rings, n_sections))
+    table = pd.DataFrame(np.exp(logs), range(2025 - n_rings, 2025)).rename(columns=str)
+    return typical(partial(call, lambda: crossdate(table)))
+
+
+def woods(n_pictures: int) -> Path:
+    folder = FOLDER / f"woods_{n_pictures}"
+    if len(list(folder.rglob("*.png"))) < n_pictures:
+        simulate_species(folder, range(500, 505), n_specimens=n_pictures // 10)
+    return folder
+
+
+def species(n_pictures: int, *, action: str) -> Cost:
+    folder = woods(n_pictures)
+    collection = folder.with_suffix(".npz")
+    words = {
+        "build": [folder, "--out", collection, "--um-per-px", 4],
+        "score": [collection],
+        "identify": [collection, next(folder.rglob("*.png")), "--um-per-px", 4],
     }
-    for name, write in writers.items():
-        write(folder / name)
-        timed(name, "segment", folder / name, "--out", folder)
-        print(pd.read_csv(folder / "rings.summary.csv").n_rings.item(), "of 40 rings")
-        (folder / name).unlink()
+    return command(INBDR, "species", action, *words[action])
 
+
+ROWS = {
+    "`inbdr segment`": partial(segment, afresh=True),
+    "The same again": partial(segment, afresh=False),
+    "`inbdr measure`": measure,
+    "`edit_rings`: open the folder": partial(apart, open_folder),
+    "`edit_rings`: turn to another section": partial(apart, next_section),
+    **{f"`crossdate`, {n} rings each": partial(apart, date, n) for n in (30, 300)},
+    **{f"`inbdr species {x}`": partial(species, action=x) for x in ("build", "score", "identify")},
+}
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as name:
-        if sys.argv[1:2] == ["large"]:
-            large(Path(name))
-        else:
-            many(Path(name), int(sys.argv[2]) if sys.argv[2:] else 200)
+    print_table("Many", ROWS, {"20": 20, "200": 200})
