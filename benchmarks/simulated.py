@@ -7,7 +7,7 @@ import pandas as pd
 
 from inbdr_nb import NoStemError, Rings, detect_rings, evaluate, simulate_stem
 from inbdr_nb.data.sim.stem import KINDS
-from inbdr_nb.measure.metrics import contingency, ence, point_errors
+from inbdr_nb.measure.metrics import ence, overlaps, point_errors
 from inbdr_nb.measure.scoring import no_rings
 
 
@@ -24,7 +24,7 @@ def score(truth: Rings) -> tuple[dict[str, float], np.ndarray]:
         np.linalg.norm(rings.centre - truth.centre) < 0.02 * max(truth.shape)
     )
     scores["doubtful"] = not rings or rings.summary().doubtful
-    return scores, point_errors(rings, truth, contingency(rings.labels(), truth.labels()))
+    return scores, point_errors(rings, truth, overlaps(rings, truth))
 
 
 def report(groups: dict[str, Iterable[Rings]]) -> None:

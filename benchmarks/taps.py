@@ -17,11 +17,12 @@ from inbdr_nb import Rings, detect_rings, load_rings, simulate_stem
 from inbdr_nb.data.outlines import outline_of
 from inbdr_nb.edit.again import set_pith
 from inbdr_nb.edit.doubts import worst_place
-from inbdr_nb.edit.lines import N_RAYS, RAYS, at, lines_of, radii_in
+from inbdr_nb.data.outlines import N_RAYS
+from inbdr_nb.edit.lines import RAYS, at, lines_of, radii_in
 from inbdr_nb.edit.marks import delete_ring
 from inbdr_nb.edit.moves import add_ring, pull
 from inbdr_nb.edit.wood import Wood, read_wood
-from inbdr_nb.measure.metrics import contingency, instance_scores
+from inbdr_nb.measure.metrics import instance_scores, overlaps
 
 GOAL, MAX_TAPS = 0.9, 150
 
@@ -71,9 +72,9 @@ def tap(rings: Rings, wood: Wood, true_px: NDArray, ring: int, ray: int) -> Ring
 
 def correct(rings: Rings, truth: Rings, rng: np.random.Generator | None) -> list[float]:
     """The mAR after each tap. With a generator, the places are drawn by lot."""
-    labels, wood, scores = truth.labels(), read_wood(rings), []
+    wood, scores = read_wood(rings), []
     while True:
-        scores.append(instance_scores(contingency(rings.labels(), labels))["mAR"])
+        scores.append(instance_scores(overlaps(rings, truth))["mAR"])
         if scores[-1] >= GOAL or len(scores) > MAX_TAPS:
             return scores
         if rng is None:

@@ -10,31 +10,22 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from textwrap import shorten
 
 from tqdm import tqdm
 
-from .data.files import clear_scratch
+from .data.files import clear_scratch, digest, model_files
+from .data.folders import OVERLAY, annotations_in, gather, images_in, unique_names
 from .data.rings import check_scale, check_year
 from .data.samples import Sample, read_samples
-from inbdr_nb.jobs.names import (
-    OVERLAY,
-    annotations_in,
-    gather,
-    images_in,
-    lasting_names,
-    rows_for,
-    unique_names,
-)
+from .jobs.names import lasting_names, rows_for
 from inbdr_nb.jobs.section import (
     EXPORTS,
     Job,
     Outcome,
     Settings,
     attempt,
-    digest,
     export_paths,
     measure_one,
     segment_one,
@@ -143,12 +134,7 @@ def run_batch(
 
 def model_digest(model: Path | None) -> str:
     "A code for a model's files, got without loading it."
-    folder = Path(str(files("inbdr_nb") / "shipped")) if model is None else model
-    parts = [
-        (folder.parent if folder.is_file() else folder) / n
-        for n in ("model.json", "weights.safetensors")
-    ]
-    return "".join(digest(part)[:8] for part in parts if part.is_file())
+    return "".join(digest(part)[:8] for part in model_files(model) if part.is_file())
 
 # %% ../nbs/02_batch.ipynb #9e9d2f03
 def segment_files(

@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['TIFF_SUFFIXES', 'IMAGE_SUFFIXES', 'MAX_PIXELS', 'MAX_SIDE_PX', 'ROOMY_PIXELS', 'DAMAGED', 'to_bytes', 'to_rgb',
-           'Picture', 'check_size', 'open_large', 'least_step', 'draft', 'pixels_of', 'decode_common', 'decode_level',
-           'decode_tiff', 'is_tiff', 'read_file', 'read_picture', 'read_image', 'View', 'view_of', 'list_images']
+           'Picture', 'check_size', 'open_large', 'least_step', 'decode_reduced', 'pixels_of', 'decode_common',
+           'decode_level', 'decode_tiff', 'is_tiff', 'read_file', 'read_picture', 'read_image', 'View', 'view_of',
+           'list_images']
 
 # %% ../../nbs/data/01_images.ipynb #0a4cc55a
 import math
@@ -128,7 +129,7 @@ def least_step(n_pixels: float, *, sharpest: bool) -> int:
     return math.ceil(math.sqrt(n_pixels / (MAX_PIXELS if sharpest else ROOMY_PIXELS)))
 
 
-def draft(file: Image.Image, enough_px: int) -> None:
+def decode_reduced(file: Image.Image, enough_px: int) -> None:
     "Have a JPEG decoded at a half, a quarter or an eighth of its size, if that will do."
     # A progressive one is held whole while it is decoded, whatever is kept.
     check_size(
@@ -156,7 +157,7 @@ def decode_common(path: Path, enough_px: int | None) -> tuple[NDArray, tuple[int
     with open_large(path) as file:
         shape = file.height, file.width
         if enough_px:
-            draft(file, enough_px)
+            decode_reduced(file, enough_px)
         check_size(file.size)
         sideways = file.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         if sideways and file.format != "TIFF":  # Pillow gives a TIFF's size as it is shown.
@@ -174,9 +175,8 @@ def decode_level(
     size = np.array([level.sizes["width"], level.sizes["height"]])
     if not enough_px or size.prod() <= ROOMY_PIXELS:
         check_size(tuple(size))
-        return level.asarray() if level.axes[0] == "Y" else np.moveaxis(
-            level.asarray(), 0, -1
-        ), None
+        pixels = level.asarray()
+        return (pixels if level.axes[0] == "Y" else np.moveaxis(pixels, 0, -1)), None
     check_size(segment_size(level.keyframe))
     low = np.clip(shares[0] * size, 0, size - 1).astype(int)
     extent = np.clip(np.ceil(shares[1] * size), low + 1, size).astype(int) - low

@@ -139,10 +139,9 @@ def sample_of(cells: dict[str, str], thousands: str) -> Sample:
     if year is not None and (year % 1 or not 100 <= abs(year) <= 9998):
         raise ValueError(f"{given['last_year']!r} is not a year; write it in full, as in 2024")
     check_scale(scale)
-    pith = [cells[key] for key in ("pith_x", "pith_y") if key in cells] * bool(
-        given.keys() & {"pith_x", "pith_y"}
-    )
-    pith = [given["pith"]] if "pith" in given else pith
+    pith = [given["pith"]] if "pith" in given else []
+    if not pith and given.keys() & {"pith_x", "pith_y"}:
+        pith = [cells[key] for key in ("pith_x", "pith_y") if key in cells]
     return Sample(
         given["file"].replace("\\", "/"),
         " ".join(given["plant"].split()) if "plant" in given else None,

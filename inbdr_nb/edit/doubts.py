@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
+from ..data.outlines import N_RAYS
 from ..data.rings import Rings
-from .lines import N_RAYS, RAYS, lines_of, radii_in, turn
+from .lines import RAYS, lines_of, radii_in, turn
 
 # %% ../../nbs/edit/06_doubts.ipynb #e178fd69
 QUESTIONS = (

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
 from ..data.doubt import stretches_of, within
-from ..data.outlines import outline_of
+from ..data.outlines import N_RAYS, outline_of
 from ..data.rings import Rings
 from inbdr_nb.edit.lines import (
-    N_RAYS,
     RAYS,
     Line,
     Point,

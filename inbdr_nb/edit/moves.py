@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
+from ..data.outlines import N_RAYS
 from ..data.rings import Rings
 from inbdr_nb.edit.lines import (
-    N_RAYS,
     RAYS,
     Line,
     Point,

@@ -104,6 +104,7 @@ class Review:
         "Apply one of the edit functions to the open section, and save it."
         self.check_unchanged()
         rings, before = change(self.rings, *args, **options), self.saved
+        self.check_unchanged()  # Some edits take a second.
         rings.save(self.file)
         self.rings, self.saved = rings, self.file.read_bytes()
         self.earlier.setdefault(self.file, []).append(
@@ -112,6 +113,7 @@ class Review:
 
     def set_pith(self, point: Point) -> None:
         "The one edit that also changes the wood."
+        self.check_unchanged()
         rings, wood = set_pith(self.rings, point, self.model)
         self.edit(lambda _: rings)
         self.seen = (self.file, *rings.centre.round(3)), wood

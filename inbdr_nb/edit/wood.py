@@ -17,17 +17,16 @@ from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from ..data.images import View, read_picture
-from ..data.outlines import angles, outline_of, radii_of, resample
+from ..data.outlines import N_RAYS, angles, outline_of, radii_of, resample
 from ..data.rings import Rings
-from .lines import N_RAYS, RAYS, Line, at, turn
+from .lines import RAYS, Line, at, turn
 from ..model.detect import FIRST_READ_PX, look, ready_model
-from ..model.draft import N_DRAFT, Chart, band_between, chart_of, onto_ridge
+from ..model.draft import N_DRAFT, Chart, band_between, best_in_band, chart_of, onto_ridge
 from ..model.field import Field, make_field
 from ..model.frame import frame_round
 from ..model.grooves import fitted_frame
 from ..model.judging import cut_edges, judge, spread_doubt
 from ..model.maps import Maps
-from ..model.path import closed_path
 from ..model.polar import grid_round
 from ..model.sheet import Sheet, look_closely, with_overview
 from ..model.walk import ask, to_boundary
@@ -142,12 +141,11 @@ def follow(
     old, *taken = at(wood.rows(np.vstack([line.radii_px, bounds_px, others_px])), COLUMNS)
     rows, belief, drift = band_between(wood.chart, taken[0], taken[1])
     free = (np.abs(rows - np.array(taken)[:, None]) > wood.chart.clear_px).all(axis=0)
-    reward = np.where(free, belief, 0.02) + STAY * (np.abs(rows - old) < 1.5)
     pins = np.c_[line.pins[:, 0], wood.sheet.frame.to_rows(line.pins[:, 1], line.pins[:, 0])]
-    reward -= outside_cones(rows, drift, pins, old) + 50 * (rows > taken[1] + 0.5)
+    bonus = STAY * (np.abs(rows - old) < 1.5) - outside_cones(rows, drift, pins, old)
     if loose is not None:
-        reward -= (at(1.0 * loose, COLUMNS) < 0.5) * (np.abs(rows - old) - 1).clip(0)
-    path = rows[closed_path(reward, 0.35, drift=drift), np.arange(N_DRAFT)]
+        bonus -= (at(1.0 * loose, COLUMNS) < 0.5) * (np.abs(rows - old) - 1).clip(0)
+    path = rows[best_in_band(rows, belief, drift, free=free, outer=taken[1], bonus=bonus)]
     found = resample(onto_ridge(wood.chart, path), N_RAYS)
     # Where the path has hardly moved, the line keeps its finer placing.
     moved = maximum_filter1d(np.abs(found - wood.rows(line.radii_px)) > 1.5, 15, mode="wrap")

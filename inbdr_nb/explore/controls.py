@@ -18,6 +18,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
+from ..data.plots import FLAGGED
+
 # %% ../../nbs/explore/01_controls.ipynb #ffa122e3
 def blank_figure(width: float = 9, height: float = 3.2) -> Figure:
     "A figure of this many inches, with room for titles and axis labels."
@@ -39,9 +41,8 @@ def as_jpeg(picture: Figure | NDArray) -> bytes:
 # %% ../../nbs/explore/01_controls.ipynb #8149ad88
 def say(label: widgets.HTML, text: str, *, alarm: bool = False) -> None:
     "Show plain text in a label."
-    label.value = (
-        f"<div style='line-height: 1.4; {'color: #D55E00' * alarm}'>{html.escape(text)}</div>"
-    )
+    colour = FLAGGED if alarm else "inherit"
+    label.value = f"<div style='line-height: 1.4; color: {colour}'>{html.escape(text)}</div>"
 
 
 @contextmanager

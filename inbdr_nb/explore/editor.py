@@ -18,13 +18,12 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from ..data.labelme import section_name
-from ..data.outlines import outline_of
+from ..data.outlines import N_RAYS, outline_of
 from ..data.plots import DOUBT, FLAGGED, PREDICTED, UNSEEN
 from ..data.rings import Rings
 from ..edit.again import detect_outward
 from ..edit.doubts import Place, doubts_of
 from inbdr_nb.edit.lines import (
-    N_RAYS,
     at,
     lines_of,
     nearest_boundary,
@@ -206,14 +205,8 @@ class Editor(WithViewer):
             self.hint,
         ]
         parts += [row(self.bar_um, self.year), self.curve, self.status]
-        super().__init__(
-            [
-                row(
-                    self.viewer.widget,
-                    widgets.VBox(parts, layout={"width": "412px", "margin": "0 0 0 8px"}),
-                )
-            ]
-        )
+        panel = widgets.VBox(parts, layout={"width": "412px", "margin": "0 0 0 8px"})
+        super().__init__([row(self.viewer.widget, panel)])
         self.act(self.change_tool)
         review.wood()
         spare_the_pauses()
@@ -249,13 +242,8 @@ class Editor(WithViewer):
         strokes = strokes_of(rings, self.chosen) if self.lines.value else []
         if self.place:
             spot = point_on(rings, self.place.ring, self.place.angle_rad)
-            strokes.append(
-                (
-                    outline_of(spot, np.full(60, side_for(rings, self.place) / 12))[np.r_[:60, 0]],
-                    "black",
-                    1.5,
-                )
-            )
+            circle = outline_of(spot, np.full(60, side_for(rings, self.place) / 12))
+            strokes.append((np.vstack([circle, circle[:1]]), "black", 1.5))
         self.viewer.draw(strokes, np.vstack([pins_of(rings), *self.taps]))
         self.section.value = self.review.file
         self.year.value = "" if rings.last_year is None else str(rings.last_year)
@@ -293,7 +281,7 @@ class Editor(WithViewer):
         rings = self.review.rings
         self.viewer.look_at(point_on(rings, place.ring, place.angle_rad), side_for(rings, place))
         name = f"Ring {place.ring}" if place.ring else "The pith"
-        little = " Little doubt is left in any section." * (place.doubt < LEVELS[0])
+        little = " Little doubt is left in any section." if place.doubt < LEVELS[0] else ""
         say(self.hint, f"{name}. {place.question}{little}")
 
     def looks_right(self) -> None:

@@ -53,10 +53,9 @@ def chart(main: pd.Series, others: Sequence[pd.Series] = (), sd: Any = np.nan) -
         for k, d in (lines | {"main": svg_path(*place(main))}).items()
     ]
     for tick in MaxNLocator(8, integer=True).tick_values(first, last):
-        at = place(pd.Series(0, [tick]))[0][0]
-        parts += [f'<text x="{at:.0f}" y="238" text-anchor="middle">{tick:g}</text>'] * bool(
-            first <= tick <= last
-        )
+        if first <= tick <= last:
+            at = place(pd.Series(0, [tick]))[0][0]
+            parts.append(f'<text x="{at:.0f}" y="238" text-anchor="middle">{tick:g}</text>')
     for tick in MaxNLocator(4).tick_values(0, top)[:-1]:
         parts.append(
             f'<text x="42" y="{224 - 210 * tick / top:.0f}" text-anchor="end">{tick:g}</text>'
@@ -117,7 +116,7 @@ def entry(name: str, done: dict[str, Measured], dating: pd.DataFrame) -> dict[st
         "jpeg": base64.b64encode(own.thumbnail).decode(),
         "dating": [row for row in dating.itertuples() if row[1] == name],
         "chart": chart(curve(own, f"width_{unit}"), others, curve(own, f"width_sd_{unit}")),
-        "caption": caption + "; in grey, the rest of its plant" * bool(others),
+        "caption": f"{caption}; in grey, the rest of its plant" if others else caption,
     }
 
 # %% ../../nbs/jobs/05_report.ipynb #a66f4b49
@@ -136,20 +135,16 @@ def write_report(
 ) -> None:
     "Write the page."
     done = {outcome.name: outcome.measured for outcome in outcomes if outcome.measured}
-    several = widths.shape[1] > 1
-    page = (
-        Environment(autoescape=True)
-        .from_string(PAGE)
-        .generate(
-            sections=sorted((entry(name, done, dating) for name in done), key=doubt, reverse=True),
-            failed=[outcome for outcome in outcomes if not outcome.measured],
-            overview=several
-            and chart(pd.Series(widths.mean(axis=1)), [s for _, s in widths.items()]),
-            unit="px" if widths.columns.name == "width_px" else "µm",
-            remarks=remarks,
-            against=AGAINST,
-            style=STYLE,
-        )
+    series = [column for _, column in widths.items()]
+    template = Environment(autoescape=True).from_string(PAGE)
+    page = template.generate(
+        sections=sorted((entry(name, done, dating) for name in done), key=doubt, reverse=True),
+        failed=[outcome for outcome in outcomes if not outcome.measured],
+        overview=chart(pd.Series(widths.mean(axis=1)), series) if len(series) > 1 else None,
+        unit="px" if widths.columns.name == "width_px" else "µm",
+        remarks=remarks,
+        against=AGAINST,
+        style=STYLE,
     )
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
         file.writelines(page)

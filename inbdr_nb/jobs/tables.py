@@ -80,8 +80,8 @@ def dating_of(dated: dict[str, Measured], reference: pd.DataFrame | None) -> pd.
 def lacking(done: dict[str, Measured], key: str, remark: str) -> list[str]:
     "A remark on the sections that lack a fact, if any do."
     names = [name for name, measured in done.items() if measured.facts[key] is None]
-    some = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
-    return [remark.format(some)] * bool(names)
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return [remark.format(", ".join(names[:3]) + more)] if names else []
 
 # %% ../../nbs/jobs/06_tables.ipynb #509a2f18
 def write_tables(
@@ -106,14 +106,15 @@ def write_tables(
         for name in WIDTH_FILES:
             (out / name).unlink(missing_ok=True)
     dating = dating_of(dated, reference)
-    write_csv(dating, out / "dating.csv") if len(dating) else (out / "dating.csv").unlink(
-        missing_ok=True
-    )
+    if len(dating):
+        write_csv(dating, out / "dating.csv")
+    else:
+        (out / "dating.csv").unlink(missing_ok=True)
     remarks = [
         *remarks,
         *lacking(done, "um_per_px", "No scale for {}: widths are in pixels, and in no .rwl."),
+        *lacking(done, "last_year", "No last year for {}: not dated, and in no .rwl."),
     ]
-    remarks += lacking(done, "last_year", "No last year for {}: not dated, and in no .rwl.")
     widths = widths_of(scaled, "width_um") if scaled else widths_of(dated, "width_px")
     write_report(outcomes, out / "report.html", widths, dating, remarks)
     checks = [row for row in dating.to_dict("records") if row["suggestion"]]

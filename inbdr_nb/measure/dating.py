@@ -117,10 +117,8 @@ def compare(series: pd.Series, reference: Reference, *, max_lag: int = 5) -> Agr
 # %% ../../nbs/measure/04_dating.ipynb #d6575d22
 def mistakes(years: NDArray) -> Iterator[tuple[str, int, float, NDArray, NDArray]]:
     "Each one's kind, year or shift, prior chance, the rings' true years, and the shares they hold."
-    each, whole = (
-        1 / len(years),
-        np.outer([1.0, 0], np.ones(len(years))),
-    )  # This year, the one before
+    each = 1 / len(years)
+    whole = np.outer([1.0, 0], np.ones(len(years)))  # Shares of this year, and of the one before
     yield "none", 0, 0.5, years, whole
     for shift in (-2, -1, 1, 2):
         yield "shifted", shift, 0.04 / shift**2, years + shift, whole
@@ -234,9 +232,8 @@ def crossdate(
         groups = partners(name, plants or {}, list(table)).items()
         signals = {to: detrended[group].mean(axis=1).dropna() for to, group in groups if group}
         if given is not None:
-            signals = {to: signal for to, signal in signals.items() if to == "plant"} | {
-                "reference": given
-            }
+            signals.pop("others", None)
+            signals["reference"] = given
         for to, signal in signals.items():
             row = {"section": name, "against": to} | asdict(agreement(series, signal, signal))
             ranked = rank_mistakes(series, signal, (first_years or {}).get(name))

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['contingency', 'iou_of', 'instance_scores', 'adapted_rand_error', 'distances_to', 'calibration', 'ence',
-           'point_errors', 'boundary_scores', 'evaluate']
+           'point_errors', 'boundary_scores', 'overlaps', 'evaluate']
 
 # %% ../../nbs/measure/01_metrics.ipynb #55b56fc5
 import numpy as np
@@ -12,14 +12,19 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
+from ..data.outlines import nested_runs
 from ..data.rings import Rings
 
 # %% ../../nbs/measure/01_metrics.ipynb #0fa51333
-def contingency(found: NDArray, truth: NDArray) -> NDArray:
+def contingency(
+    found: NDArray,
+    truth: NDArray,
+    n_pixels: NDArray | None = None,  # How many each entry stands for; by default one
+) -> NDArray:
     "How many pixels have each true label (row) and each found label (column)."
     shape = int(truth.max()) + 1, int(found.max()) + 1
     pairs = truth.astype(np.intp) * shape[1] + found
-    return np.bincount(pairs.ravel(), minlength=shape[0] * shape[1]).reshape(shape)
+    return np.bincount(pairs.ravel(), n_pixels, shape[0] * shape[1]).astype(int).reshape(shape)
 
 
 def iou_of(table: NDArray) -> NDArray:
@@ -91,6 +96,14 @@ def boundary_scores(error_px: NDArray, sigma_px: NDArray) -> dict[str, float]:
     honesty = ence(error_px[known], sigma_px[known]) if known.any() else np.nan
     return {"MAE": float(error_px.mean()), "MedAE": float(np.median(error_px)), "ENCE": honesty}
 
+# %% ../../nbs/measure/01_metrics.ipynb #5c572761
+def overlaps(rings: Rings, truth: Rings) -> NDArray:
+    "The contingency table of two sets of rings, without painting either."
+    runs = [nested_runs(each.boundaries, each.shape) for each in (rings, truth)]
+    cuts = np.sort(np.r_[runs[0][1], runs[1][1]], kind="stable")
+    found, true = (labels[np.searchsorted(ends, cuts)] for labels, ends in runs)
+    return contingency(found, true, np.diff(cuts, prepend=0))
+
 # %% ../../nbs/measure/01_metrics.ipynb #54319851
 def evaluate(rings: Rings, truth: Rings) -> dict[str, float]:
     "Score found rings against true ones. `count_error` is found minus true."
@@ -99,7 +112,7 @@ def evaluate(rings: Rings, truth: Rings) -> dict[str, float]:
             f"The rings are for an image of {rings.shape} and the truth for {truth.shape} "
             "(height, width). Both must describe the same image at full size."
         )
-    table = contingency(rings.labels(), truth.labels())
+    table = overlaps(rings, truth)
     scores = instance_scores(table) | {"ARAND": adapted_rand_error(table)}
     scores |= boundary_scores(*point_errors(rings, truth, table))
     return scores | {"count_error": len(rings) - len(truth)}

@@ -14,10 +14,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..data.rings import Rings
-from ..data.table import N_RAYS, in_units, numbered, ray_widths
+from ..data.table import in_units, numbered, ray_widths
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+from ..data.outlines import N_RAYS
 
 # %% ../../nbs/measure/03_series.ipynb #47a29ebc
 def surest_rays(widths_px: NDArray, sd_px: NDArray, n_radii: int) -> NDArray:

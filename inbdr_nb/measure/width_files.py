@@ -88,9 +88,8 @@ def parse_tucson(text: str) -> dict[str, pd.Series]:
     for number, line in enumerate(lines):
         cells = [line[at : at + 6].strip() for at in range(12, min(len(line.rstrip()), 72), 6)]
         if cells and all(re.fullmatch(r"-?\d+", cell) for cell in [line[8:12].strip(), *cells]):
-            cut = (
-                7 if line[7] == "-" and line[8] != " " and line[:7].endswith(" ") else 8
-            )  # Before -999
+            # A year before -999 takes the ID's last column for its sign.
+            cut = 7 if line[7] == "-" and line[8] != " " and line[:7].endswith(" ") else 8
             values = dict(enumerate(map(int, cells), int(line[cut:12])))
             if values.keys() & found.setdefault(line[:cut].strip(), {}).keys():
                 raise ValueError(f"two series are called {line[:cut].strip()}")

@@ -71,10 +71,8 @@ def ring_signs(field: Field, radii_px: NDArray) -> NDArray:
     return np.c_[np.sqrt(best), np.sqrt(haze), sizes - uniform_filter1d(sizes, 5)]
 
 # %% ../../nbs/model/17_judging.ipynb #4704f27f
-TRUE_WEIGHTS, MISSED_WEIGHTS = (
-    (2.31, -1.41, 0.2),
-    (3.07, 5.94, -0.81, -6.53),
-)  # The last is the constant
+TRUE_WEIGHTS = 2.31, -1.41, 0.2  # One for each sign, and a constant
+MISSED_WEIGHTS = 3.07, 5.94, -0.81, -6.53
 
 
 def judge(
@@ -118,6 +116,6 @@ def unfollowed(field: Field, radii_px: NDArray) -> tuple[str, ...]:
     rows = np.arange(radii_px[-1].max())[:, None]
     inside = rows < resample(radii_px[-1], 90)
     n_lines = (beliefs(field, np.repeat(rows, 90, axis=1)) * inside).sum() / 90 / LINE_ROWS
-    return ("most rings are too narrow or faint to follow",) * bool(
-        n_lines > 1.7 * len(radii_px) + 2
-    )
+    if n_lines > 1.7 * len(radii_px) + 2:
+        return ("most rings are too narrow or faint to follow",)
+    return ()

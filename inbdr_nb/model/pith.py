@@ -72,9 +72,8 @@ def blob(
         return np.empty((0, 2))
     if near is None:
         return max(found, key=cv2.contourArea)[:, 0].astype(float)
-    return max(found, key=lambda c: cv2.pointPolygonTest(c, near.tolist(), True))[:, 0].astype(
-        float
-    )
+    nearest = max(found, key=lambda contour: cv2.pointPolygonTest(contour, near.tolist(), True))
+    return nearest[:, 0].astype(float)
 
 # %% ../../nbs/model/05_pith.ipynb #d8d84cb6
 def find_pith(

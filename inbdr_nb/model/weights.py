@@ -10,7 +10,6 @@ import hashlib
 import json
 from dataclasses import asdict
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import nn
 
-from ..data.files import check_version, replacing
+from ..data.files import check_version, model_files, replacing
 from .method import Method, from_json
 from .networks import make_regressor, make_sheet_unet, make_unet
 from .regressor import Regressor
@@ -98,9 +97,9 @@ def load_model(
     device: str | torch.device | None = None,
 ) -> RingModel:
     "Load a saved model, ready to detect."
-    folder = Path(str(files("inbdr_nb") / "shipped") if folder is None else folder)
-    folder = folder.parent if folder.is_file() else folder
-    if not all((folder / name).is_file() for name in ("model.json", "weights.safetensors")):
+    description, weights = model_files(folder)
+    folder = description.parent
+    if not (description.is_file() and weights.is_file()):
         raise FileNotFoundError(
             f"{folder} is no model: it needs model.json and weights.safetensors."
         )

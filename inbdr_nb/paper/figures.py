@@ -17,7 +17,7 @@ from torch import nn
 from ..data.datasets import Section
 from ..data.plots import PREDICTED
 from ..data.rings import Rings
-from ..measure.metrics import calibration, contingency, point_errors
+from ..measure.metrics import calibration, overlaps, point_errors
 from ..model.weights import load_model
 from .study import Study, folder_of, rings_by, truth_of
 from ..train.recipe import Recipe
@@ -40,7 +40,7 @@ def overlay_grid(rows: Sequence[dict[str, Rings]]) -> Figure:
 def plot_calibration(results: dict[str, list[tuple[Rings, Rings]]], ax: Axes) -> Axes:
     "Actual against claimed error, in 20 bins, for each variant's (found, true) pairs."
     for (name, pairs), colour in zip(results.items(), (PREDICTED, "#D55E00"), strict=False):
-        each = [point_errors(a, b, contingency(a.labels(), b.labels())) for a, b in pairs]
+        each = [point_errors(a, b, overlaps(a, b)) for a, b in pairs]
         error, sigma = np.hstack(each)
         ax.plot(
             *calibration(error, sigma, 20) if error.size else ([], []),

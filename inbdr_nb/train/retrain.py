@@ -20,7 +20,7 @@ from ..model.locate import NoStemError
 from ..model.weights import RingModel, load_model
 from .crops import prepare
 from .recipe import Recipe
-from .run import claim, digest, train_sheet_unet, train_unet
+from .run import claim, data_digest, train_sheet_unet, train_unet
 
 # %% ../../nbs/train/10_retrain.ipynb #2096edeb
 def is_corrected(section: Section) -> bool:
@@ -97,7 +97,7 @@ def retrain(
     train, held = leave_one_out(corrected, held_out)
     tuned, out = load_model(model, device=device), Path(out)
     recipe, place = replace(recipe, method=tuned.method), next(tuned.parameters()).device
-    plan = {"data": f"{len(train)} sections, sha256 {digest(train)}", "recipe": asdict(recipe)}
+    plan = {"data": f"{len(train)} sections, sha256 {data_digest(train)}", "recipe": asdict(recipe)}
     plan |= {"networks": "the UNets", "start_from": {"name": tuned.name, **tuned.about}}
     work, before = claim(out, plan), scores_on(held, tuned)
     print(f"Learning from {len(train)} corrected sections; checking on {held.image.name}.")

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Parts', 'prepare_stem', 'prepare_sections', 'train_unet', 'train_sheet_unet', 'cache_sections', 'train_regressor',
-           'claim', 'digest', 'rehearse', 'train_model']
+           'claim', 'data_digest', 'rehearse', 'train_model']
 
 # %% ../../nbs/train/09_run.ipynb #3cfd823b
 import hashlib
@@ -147,7 +147,7 @@ def claim(out: Path, plan: dict[str, Any]) -> Path:
     return file.parent
 
 
-def digest(sections: Sequence[Section]) -> str:
+def data_digest(sections: Sequence[Section]) -> str:
     "A fingerprint of the training files, to notice if they change between two sittings."
     files = (path for section in sections for path in (section.image, section.annotation))
     return hashlib.sha256(
@@ -175,7 +175,9 @@ def train_model(
     sections = [section for section in find_sections(*data) if section.split != "test"]
     if data and not sections:
         raise ValueError("These are all test sections, and none may be trained on.")
-    source = f"{len(sections)} sections, sha256 {digest(sections)}" if data else "simulated stems"
+    source = (
+        f"{len(sections)} sections, sha256 {data_digest(sections)}" if data else "simulated stems"
+    )
     start = None if start_from is None else load_model(start_from, device=chosen)
     if start:
         recipe = replace(recipe, method=start.method, pretrained=False)
@@ -186,7 +188,7 @@ def train_model(
     work = claim(out, plan)
     say(f"Preparing {source.split(',')[0]} in {work}")
     parts = prepare_sections(sections, recipe, work)
-    say("Stage 1 of 2: the UNet" + ", then the sheet's" * bool(recipe.method.sheet_widths))
+    say(f"Stage 1 of 2: the {'two UNets' if recipe.method.sheet_widths else 'UNet'}")
     unet = train_unet(parts, recipe, work / "unet.pt", chosen, start and start.unet)
     second = train_sheet_unet(parts, recipe, work / "sheet.pt", chosen, start and start.sheet_unet)
     say("Stage 2 of 2: the regressor")
