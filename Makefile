@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 QUARTO := .venv/quarto
 SITE := build/site
 
-.PHONY: demo test browser docs lab bench check export refresh
+.PHONY: demo test browser wheel docs lab bench scores check export refresh
 
 demo: $(INSTALLED)
 	$(BIN)/inbdr demo --out demo
@@ -20,11 +20,15 @@ test: check
 browser: $(INSTALLED)
 	$(BIN)/pytest -q -m browser
 
+# Installs a wheel, and then the last commit, in a new environment, and uses each without a network.
+wheel: $(INSTALLED)
+	PIP_OPTIONS="$(PIP_OPTIONS)" $(BIN)/pytest -q -m install
+
 # The site goes to _docs/. Quarto comes from conda-forge, through micromamba.
 docs: $(INSTALLED) $(QUARTO)
 	$(BIN)/python -c "from nbdev.serve import proc_nbs; proc_nbs(n_workers=0)"
 	rm -rf $(SITE) && mkdir -p $(SITE)
-	cp -r docs images CHANGELOG.md $(SITE) && cp -r _proc $(SITE)/nbs && cp README.md $(SITE)/index.md
+	cp -r docs images CHANGELOG.md CITATION.cff $(SITE) && cp -r _proc $(SITE)/nbs && cp README.md $(SITE)/index.md
 	mv $(SITE)/docs/_quarto.yml $(SITE)
 	micromamba run -p $(CURDIR)/$(QUARTO) quarto render $(SITE)
 
@@ -34,21 +38,13 @@ $(QUARTO): | $(INSTALLED)
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab nbs
 
+# Time and memory, on Linux: docs/speed.md
 bench: $(INSTALLED)
-	$(BIN)/python benchmarks/simulated.py
-	$(BIN)/python benchmarks/hard.py
-	$(BIN)/python benchmarks/scoring.py
-	$(BIN)/python benchmarks/training.py
-	$(BIN)/python benchmarks/loading.py
-	$(BIN)/python benchmarks/widgets.py
-	$(BIN)/python benchmarks/taps.py
-	$(BIN)/python benchmarks/retraining.py
-	$(BIN)/python benchmarks/widths.py
-	$(BIN)/python benchmarks/dating.py
-	$(BIN)/python benchmarks/batch.py many
-	$(BIN)/python benchmarks/batch.py large
-	$(BIN)/python benchmarks/cells.py
-	$(BIN)/python benchmarks/species.py
+	for name in speed widgets batch slides training loading; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+# The other pages' figures. Those on real sections have their own commands there.
+scores: $(INSTALLED)
+	for name in simulated hard calibration piths taps retraining widths dating cells species; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 check: $(INSTALLED)
 	$(BIN)/ruff check

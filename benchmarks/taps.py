@@ -14,10 +14,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from inbdr_nb import Rings, detect_rings, load_rings, simulate_stem
-from inbdr_nb.data.outlines import outline_of
+from inbdr_nb.data.outlines import N_RAYS, outline_of
 from inbdr_nb.edit.again import set_pith
 from inbdr_nb.edit.doubts import worst_place
-from inbdr_nb.data.outlines import N_RAYS
 from inbdr_nb.edit.lines import RAYS, at, lines_of, radii_in
 from inbdr_nb.edit.marks import delete_ring
 from inbdr_nb.edit.moves import add_ring, pull

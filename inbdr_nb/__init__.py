@@ -49,11 +49,13 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     "Import a public name when it is first used."
+    if name == "__version__":
+        return import_module("importlib.metadata").version("inbdr_nb")
     if name not in _HOMES:
         raise AttributeError(f"module 'inbdr_nb' has no attribute {name!r}")
     return getattr(import_module(f"inbdr_nb.{_HOMES[name]}"), name)
 
-
+# %% ../nbs/01_package.ipynb #456e3ccb
 def __dir__() -> list[str]:
     "What tab completion offers."
     return sorted(_HOMES)

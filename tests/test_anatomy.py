@@ -22,7 +22,7 @@ from inbdr_nb.anatomy.regions import region_table
 from inbdr_nb.anatomy.similarity import BASIC, DERIVED, histogram, histogram_distances
 from inbdr_nb.anatomy.thresholds import count_pieces, to_grey
 from inbdr_nb.anatomy.vessels import tiled_lumina
-from inbdr_nb.anatomy_cli import cells as cells_command
+from inbdr_nb.commands.anatomy import cells as cells_command
 from inbdr_nb.data.sim.species import simulate_wood
 
 WOOD = Path(__file__).parents[2] / "shared" / "wood"
@@ -218,9 +218,11 @@ def test_the_command_goes_on_past_a_bad_file(tmp_path):
     assert pd.read_csv(out / "anatomy.csv")["section"].tolist() == ["'=stem"] * 3
     assert (pd.read_csv(out / "=stem.vessels.csv")["KH"] > 0).all()
     result = CliRunner().invoke(app, [*map(str, tmp_path.glob("=stem*")), "--out", str(out)])
-    assert result.exit_code == 1 and "2 files are called" in result.stderr
+    assert result.exit_code == 0 and (out / "=stem_png.cells.csv").exists()
 
 
 def test_cells_and_their_features_need_no_torch():
-    code = "import sys, inbdr_nb.anatomy_cli, inbdr_nb.anatomy.results, inbdr_nb.anatomy.trial\n"
+    code = (
+        "import sys, inbdr_nb.commands.anatomy, inbdr_nb.anatomy.results, inbdr_nb.anatomy.trial\n"
+    )
     subprocess.run([sys.executable, "-c", code + "assert 'torch' not in sys.modules"], check=True)

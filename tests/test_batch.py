@@ -22,6 +22,7 @@ from inbdr_nb.batch import measure_files, segment_files
 from inbdr_nb.cli import app
 from inbdr_nb.data.doubt import Verdict
 from inbdr_nb.data.label_maps import write_labels
+from inbdr_nb.edit.marks import delete_ring
 from inbdr_nb.jobs import section
 from inbdr_nb.measure.series import rings_of_widths
 from inbdr_nb.measure.width_files import read_series
@@ -206,6 +207,49 @@ def test_odd_sections_do_not_spoil_the_tables(circles, tmp_path):
     assert read_series(out / "rings.rwl").sum().to_dict() == {"absent": 0, "one": 10}
     assert "nan" not in re.sub('src="data:.*"', "", (out / "report.html").read_text("utf-8"))
     assert len(load_rings(out / "geojson" / "absent.geojson")) == 12
+
+
+def test_one_image_run_again_with_a_pith(detected, tmp_path):
+    images, out, told = [scan(tmp_path / f"{name}.png") for name in "ab"], tmp_path / "out", []
+    segment_files(images, out)
+    segment_files(images[:1], out, pith=(60, 50), tell=told.append)
+    assert any("Not in this run's tables: b." in remark for remark in told)
+    segment_files(images, out)
+    assert detected == ["a", "b", "a"]
+    assert load_rings(out / "a.rings.json").made_from["pith"] == [60, 50]
+
+
+def test_measuring_after_corrections_keeps_the_plants_and_renews_overlays(detected, tmp_path):
+    scan(tmp_path / "site" / "one" / "a.png"), scan(tmp_path / "site" / "two" / "b.png")
+    (sheet := tmp_path / "sheet.csv").write_text("file,plant,height\na,birch,5\nb.png,birch,9")
+    segment_files([], out := tmp_path / "out", samples=sheet)
+    before = [(out / f"{name}.overlay.jpg").read_bytes() for name in "ab"]
+    delete_ring(load_rings(out / "a.rings.json"), 2).save(out / "a.rings.json")
+    measure_files([out], out)
+    facts = summary(out)[["n_rings", "plant", "height", "edited"]].values.tolist()
+    assert facts == [[2, "birch", 5, True], [3, "birch", 9, False]]
+    after = [(out / f"{name}.overlay.jpg").read_bytes() for name in "ab"]
+    assert after[0] != before[0] and after[1] == before[1]
+
+
+def test_corrections_follow_a_moved_image(detected, tmp_path):
+    segment_files([scan(tmp_path / "old" / "a.png")], out := tmp_path / "out")
+    (edited := delete_ring(load_rings(out / "a.rings.json"), 2)).save(out / "a.rings.json")
+    segment_files([(tmp_path / "old").rename(tmp_path / "new")], out)
+    saved = load_rings(out / "a.rings.json")
+    assert saved.image.resolve() == tmp_path / "new" / "a.png"
+    assert (saved.fingerprint(), saved.edits) == (edited.fingerprint(), edited.edits)
+
+
+def test_what_is_passed_over_is_named(detected, circles, tmp_path):
+    scans, told = tmp_path / "scans", []
+    scan(scans / "a.png"), scan(scans / "site" / "b.png"), scan(scans / "a.vessels.jpg")
+    delete_ring(circles, 2).save(scans / "a.rings.json")
+    for _ in range(2):
+        (outcome,) = segment_files([scans], scans / "out", export=["labels"], tell=told.append)
+        assert told[0].endswith(f"if you want them: {scans / 'site'}.")
+        assert "corrections in" in outcome.message
+        told.clear()
 
 
 def test_measure_does_not_import_torch(circles, tmp_path):

@@ -13,7 +13,7 @@ from skimage import data
 import inbdr_nb
 from inbdr_nb import NoStemError, detect_rings, evaluate, load_model
 from inbdr_nb.model.method import Method, from_json
-from inbdr_nb.model.networks import make_regressor, make_unet
+from inbdr_nb.model.networks import make_regressor, make_sheet_unet, make_unet
 from inbdr_nb.model.weights import RingModel
 
 Y, X = np.indices((500, 500))
@@ -128,17 +128,26 @@ def test_a_plain_target_of_few_or_many_rings(n_rings, size_px):
     assert rings.radii()[1].mean() == pytest.approx(0.42 * size_px / n_rings, rel=0.03)
 
 
-def test_model_format_version_1_opens_whole(stem, tmp_path):
+@pytest.mark.parametrize(
+    ("version", "implied", "layout"),
+    [
+        (1, {"working_px": 1024, "sheet_widths": ()}, "737c6d96f18f1400"),
+        (2, {}, "6574f801821c1b79"),
+    ],
+)
+def test_a_released_model_format_opens_whole(version, implied, layout, tmp_path):
     """With the released description, and random weights of the released names and shapes."""
-    shutil.copy(Path(__file__).parent / "formats" / "v1.model.json", tmp_path / "model.json")
-    saved = json.loads((tmp_path / "model.json").read_bytes())
-    method = Method(**from_json(saved["method"]), working_px=1024, sheet_widths=())
-    state = RingModel(method, make_unet(method), make_regressor(method), {}).state_dict()
+    released = Path(__file__).parent / "formats" / f"v{version}.model.json"
+    saved = json.loads(shutil.copy(released, tmp_path / "model.json").read_bytes())
+    method = Method(**from_json(saved["method"]), **implied)
+    networks = make_unet(method), make_regressor(method), {}, make_sheet_unet(method)
+    state = RingModel(method, *networks).state_dict()
     shapes = sorted((name, list(weights.shape)) for name, weights in state.items())
-    assert hashlib.sha256(json.dumps(shapes).encode()).hexdigest()[:16] == "737c6d96f18f1400"
+    assert hashlib.sha256(json.dumps(shapes).encode()).hexdigest()[:16] == layout
     save_file(state, tmp_path / "weights.safetensors")
     model = load_model(tmp_path, device="cpu")
-    assert (model.method, model.about, model.sheet_unet) == (method, saved["about"], None)
+    assert (model.method, model.about) == (method, saved["about"])
+    assert (model.sheet_unet is None) == (version == 1)
 
 
 def test_a_method_without_a_sheet_walks_on_the_first_maps(stem):

@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -99,19 +100,59 @@ LAYERS = [
     ("train", "edit"),
     ("paper", "jobs", "explore"),
     ("batch", "teach"),
-    ("cli", "anatomy_cli"),
+    ("commands",),
+    ("cli",),
 ]
 
 
-def test_imports_run_one_way():
-    level = {name: number for number, names in enumerate(LAYERS) for name in names}
-    upward = []
+def imports():
+    """Each module's folder in the package, with the parts of each name that it imports."""
     for path in (ROOT / "inbdr_nb").rglob("[!_]*.py"):
         parts = path.relative_to(ROOT).with_suffix("").parts
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom):
                 start = parts[: -node.level] if node.level else ()
-                package, *inner = *start, *(node.module or "").split(".")
-                if package == "inbdr_nb" and inner and level[inner[0]] > level[parts[1]]:
-                    upward.append(f"{path.name} imports {'.'.join(inner)}")
-    assert upward == []
+                yield parts[1], (*start, *(node.module or "").split("."))
+            elif isinstance(node, ast.Import):
+                yield from ((parts[1], alias.name.split(".")) for alias in node.names)
+
+
+def test_imports_run_one_way():
+    level = {name: number for number, names in enumerate(LAYERS) for name in names}
+    ours = {(home, name[1]) for home, name in imports() if name[0] == "inbdr_nb" and name[1:]}
+    assert [
+        pair for pair in ours if level[pair[1]] > level[pair[0]] or pair[::-1] in ours - {pair}
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("library", "homes"),
+    [
+        ("torch", {"anatomy", "model", "train", "paper", "explore"}),
+        ("fastai", {"train"}),
+        ("holoviews", {"explore"}),
+        ("ipywidgets", {"explore"}),
+    ],
+)
+def test_heavy_libraries_keep_to_their_layers(library, homes):
+    assert {home for home, name in imports() if name[0] == library} == homes
+
+
+def test_lessons_only_import_the_library():
+    assert not any("#| export" in path.read_text("utf-8") for path in ROOT.glob("nbs/workshop/*nb"))
+
+
+def test_links_lead_somewhere():
+    pages = {
+        path: path.read_text("utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
+    }
+    for path in NOTEBOOKS:
+        cells = json.loads(path.read_bytes())["cells"]
+        pages[path] = "".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+    broken = [
+        (path.name, link)
+        for path, text in pages.items()
+        for link in re.findall(r"\]\((?!https:)([^)#]+)", text)
+        if not (path.parent / link).exists()
+    ]
+    assert broken == []

@@ -15,6 +15,7 @@ from skimage.segmentation import find_boundaries
 from inbdr_nb import Rings, evaluate, load_rings
 from inbdr_nb.data.outlines import area, paint_nested
 from inbdr_nb.data.sim.growth import grow
+from inbdr_nb.measure.metrics import contingency, overlaps
 
 
 def random_rings(seed, n_rings=7):
@@ -153,3 +154,23 @@ def test_format_version_2_opens_whole():
         "unmeasurable_deg": ((10, 80),),
     }
     assert len(rings.faults) == 1 and rings.last_year is None and rings.edits == ()
+
+
+def test_format_version_3_opens_whole(tmp_path):
+    file = Path(__file__).parent / "formats" / "v3.rings.json"
+    rings = load_rings(file)
+    assert rings.table().year.tolist() == [23, 24] and rings.made_from["version"] == "0.3.0"
+    assert [edit["action"] for edit in rings.edits] == ["accept"]
+    rings.save(tmp_path / "again.rings.json")
+    before, after = (json.loads(f.read_bytes()) for f in (file, tmp_path / "again.rings.json"))
+    assert after | {"imagePath": "stem.png"} == before
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_counting_runs_gives_the_table_that_counting_pixels_does(seed):
+    found, truth = random_rings(seed, 1 + seed), random_rings(seed + 50)
+    found = replace(found, boundaries=tuple(1.4 * line - 60 for line in found.boundaries))
+    expected = contingency(found.labels(), truth.labels())
+    table = overlaps(found, truth)
+    assert table.sum() == expected.sum()
+    assert np.array_equal(table[: len(expected), : expected.shape[1]], expected)

@@ -15,7 +15,7 @@ from inbdr_nb.anatomy.classifier import left_out_cosines
 from inbdr_nb.anatomy.collection import build_collection, list_references, load_collection
 from inbdr_nb.anatomy.features import choose_features
 from inbdr_nb.anatomy.trial import score_collection
-from inbdr_nb.anatomy_cli import species_app
+from inbdr_nb.commands.anatomy import species_app
 from inbdr_nb.data.sim.species import simulate_species, simulate_wood
 
 REAL = Path(__file__).parents[2] / "shared" / "wood" / "species"

@@ -17,14 +17,14 @@ from torch.utils.data import DataLoader
 import inbdr_nb
 from inbdr_nb import load_model
 from inbdr_nb.data.sim.stem import simulate_folder
-from inbdr_nb.model.method import Method
+from inbdr_nb.model.method import PAPER, Method
 from inbdr_nb.model.networks import make_regressor, make_unet
 from inbdr_nb.train.crops import Crops, prepare
 from inbdr_nb.train.fitting import Checkpoint
 from inbdr_nb.train.hardware import HalfPrecision
 from inbdr_nb.train.recipe import PRESETS, Recipe, quick
 from inbdr_nb.train.regression import regression_learner
-from inbdr_nb.train.run import train_model
+from inbdr_nb.train.run import method_from, train_model
 from inbdr_nb.train.starts import cache_section, with_drafts
 from inbdr_nb.train.unrolling import Strips, as_lists
 
@@ -197,6 +197,13 @@ def test_training_can_start_from_a_saved_model(tmp_path):
     assert model.about["start_from"]["name"] == start.name != model.name
     for before, after in zip(start.parameters(), model.parameters(), strict=True):
         assert torch.allclose(before, after, atol=0.01)
+
+
+def test_a_saved_model_takes_another_loss_but_no_other_network():
+    assert method_from(PAPER, quick(Recipe()).method) == PAPER
+    assert method_from(Method(loss="l1"), Recipe().changed(loss="laplace").method).loss == "laplace"
+    with pytest.raises(ValueError, match="another n_samples"):
+        method_from(Method(), Method(n_samples=64))
 
 
 def test_missing_pretrained_weights_stop_the_run_at_once(tmp_path, monkeypatch):

@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 # %% ../../nbs/anatomy/07_by_ring.ipynb #ed11f8fe
 def position_in_ring(rings: Rings, ring: NDArray, x: NDArray, y: NDArray) -> NDArray:
     "How far through its ring (1, 2...) each point lies."
-    radii, offset = rings.radii(2880), (x - rings.centre[0]) + 1j * (y - rings.centre[1])
+    radii = rings.radii(2880)
+    offset = (x - rings.centre[0]) + 1j * (y - rings.centre[1])
     ray = np.round(np.angle(offset) / (2 * np.pi) * 2880).astype(int) % 2880
     start, end = radii[ring - 1, ray], radii[ring, ray]
     return np.clip((np.abs(offset) - start) / np.maximum(end - start, 1e-6), 0, 1)
@@ -66,7 +67,8 @@ def vessel_groups(vessels: pd.DataFrame) -> NDArray:
     if not len(x):
         return np.zeros(0, int)
     near = KDTree(np.c_[x, y]).query_ball_point(np.c_[x, y], 1.25 * long + 2)
-    i, j = np.repeat(np.arange(len(x)), list(map(len, near))), np.concatenate(near)
+    i = np.repeat(np.arange(len(x)), list(map(len, near)))
+    j = np.concatenate(near)
     step = (x[j] - x[i]) + 1j * (y[i] - y[j])
 
     def reach(k: NDArray) -> NDArray:
@@ -87,7 +89,8 @@ def ring_anatomy(vessels: pd.DataFrame, rings: pd.DataFrame) -> pd.DataFrame:
 
     count, area_um2 = total(np.ones(len(ring))), rings["area_um2"]
     if_scaled = 1 if np.isfinite(rings["width_um"].to_numpy()).any() else np.nan
-    cta, kh = total(vessels["LA"]) * if_scaled, total(vessels["KH"]) * if_scaled
+    cta = total(vessels["LA"]) * if_scaled
+    kh = total(vessels["KH"]) * if_scaled
     dh4, dh5 = total(vessels["DH"] ** 4), total(vessels["DH"] ** 5)
     columns = {
         "CNO": count.astype(int),

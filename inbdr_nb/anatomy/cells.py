@@ -22,10 +22,10 @@ from .regions import keep, pieces_of, region_table, with_micrometres
 from .thresholds import data_driven_level, otsu_level, to_grey
 from ..data.images import read_image
 from ..data.rings import check_scale
+from ..data.scale import scale_in
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-from ..data.scale import scale_in
 
 # %% ../../nbs/anatomy/03_cells.ipynb #15c54494
 def islands(grey: NDArray, level: float, min_area_px: float) -> NDArray:
@@ -88,7 +88,8 @@ def find_scale_bar(grey: NDArray) -> Box | None:
         edged = (beside > 150).mean(axis=1).max() > 0.35
         if straight and edged and abs(top / height - 0.5) > 0.3:
             side, reach = long // 10, max(long // 4, min(height, width) // 14)
-            right, bottom = min(left + long + side, width), min(top + thick + reach, height)
+            right = min(left + long + side, width)
+            bottom = min(top + thick + reach, height)
             return max(left - side, 0), max(top - reach, 0), right, bottom
     return None
 
@@ -186,7 +187,8 @@ def detect_cells(
         raise ValueError(f"threshold is {threshold}; give 0 to 255, and none for 'mser'.")
     if isinstance(exclude, str) and exclude != "scale bar":
         raise ValueError(f"exclude is {exclude!r}; give 'scale bar' or (left, top, right, bottom).")
-    grey, um_per_px = to_grey(image := read_image(source)), scale_for(source, um_per_px)
+    grey = to_grey(image := read_image(source))
+    um_per_px = scale_for(source, um_per_px)
     if grey.size > MAX_MEGAPIXELS * 10**6:
         raise ValueError(f"Over {MAX_MEGAPIXELS} megapixels: crop it, or measure it ring by ring.")
     if min_area_px is None:
@@ -201,7 +203,9 @@ def detect_cells(
 # %% ../../nbs/anatomy/03_cells.ipynb #522b32a3
 def match_cells(found: NDArray, true: NDArray) -> tuple[NDArray, float]:
     "The (2, n) labels of the pairs that match in two label maps, and the F1 score."
-    a, b, both = np.bincount(found.ravel()), np.bincount(true.ravel()), (found > 0) & (true > 0)
+    a = np.bincount(found.ravel())
+    b = np.bincount(true.ravel())
+    both = (found > 0) & (true > 0)
     codes, shared = np.unique(found[both].astype(int) * len(b) + true[both], return_counts=True)
     i, j = np.divmod(codes, len(b))
     pairs = np.array([i, j])[:, 2 * shared > a[i] + b[j] - shared]

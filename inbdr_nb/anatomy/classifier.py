@@ -47,7 +47,8 @@ class Classifier:
 
     def cosines(self, features: Features, targets: NDArray | None = None) -> NDArray:
         "(n_pictures, n_targets) likeness from -1 to 1; by default, to each species."
-        a, b = self.scaler(features) - self.middle, self.means if targets is None else targets
+        a = self.scaler(features) - self.middle
+        b = self.means if targets is None else targets
         ra, rb = a @ self.within.T, b @ self.within.T
         wa, wb = ra @ self.inverse, rb @ self.inverse
         lengths = np.outer((a**2).sum(1) - (wa * ra).sum(1), (b**2).sum(1) - (wb * rb).sum(1))
@@ -80,7 +81,8 @@ def calibrate(cosines: NDArray, index: NDArray, n_specimens: int) -> tuple[float
     best = np.nanmax(cosines, axis=1)
     if not tested.any():
         return UNTESTED_SHARPNESS, float(np.median(best))
-    seen, doubt = np.nan_to_num(cosines[tested], nan=0), 1 / (n_specimens + 1)
+    seen = np.nan_to_num(cosines[tested], nan=0)
+    doubt = 1 / (n_specimens + 1)
     target = (1 - doubt) * np.eye(seen.shape[1])[index[tested]] + doubt / seen.shape[1]
     choices = np.geomspace(0.1, 300, 100)
     fits = [(target * log_softmax(sharpness * seen, axis=1)).sum() for sharpness in choices]

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -23,20 +23,16 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.special import softmax
 
-from .cells import show
+from .cells import scale_for, show
 from .classifier import Classifier, calibrate, left_out_cosines
-from .features import Features, choose_features, features_of
+from .features import Features, choose_features, features_of, on_all_cores
 from .samples import sample_of
-from ..data.files import check_version, replacing
+from ..data.files import as_path, check_version, replacing
 from ..data.images import list_images, read_picture
 from ..data.rings import check_scale
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-from typing import Any
-
-from .cells import scale_for
-from .features import on_all_cores
 
 # %% ../../nbs/anatomy/12_collection.ipynb #dd7c82bd
 MAX_REFERENCES = 5000
@@ -87,7 +83,7 @@ def working_step(paths: Sequence[Path], scales: Sequence[float | None]) -> float
     step = float(np.median(np.multiply(sides_px, [scale or 1 for scale in scales]))) / WORKING_PX
     return min(step, COARSEST_UM) if scales[0] else step
 
-
+# %% ../../nbs/anatomy/12_collection.ipynb #ec68e924
 def thumbnail(sample: NDArray) -> bytes:
     "A small JPEG, so that a collection can show its references without their files."
     picture, file = Image.fromarray(sample), BytesIO()
@@ -202,7 +198,7 @@ class Collection:
 def load_collection(path: str | Path) -> Collection:
     "Read a saved collection."
     try:
-        with open(path, "rb") as file:
+        with as_path(path).open("rb") as file:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
         about = json.loads(arrays["about"].item())
         version = about["format_version"]
@@ -221,9 +217,10 @@ def build_collection(
     features: Sequence[str] | str | None = None,  # Default: "cells", "resnet18" and "dinov2"
 ) -> Collection:
     "Describe every reference picture, and try the collection on its own specimens."
-    references = list_references(Path(folder))
+    references = list_references(as_path(folder))
     species, specimens, files = references.to_numpy(str).T
-    paths, scales = [Path(folder, file) for file in files], scales_of(files.tolist(), um_per_px)
+    paths = [as_path(folder) / file for file in files]
+    scales = scales_of(files.tolist(), um_per_px)
     if um_per_px is None and all(tagged := [scale_for(path, None) for path in paths]):
         scales = tagged
     step, names = working_step(paths, scales), choose_features(features)

@@ -30,7 +30,8 @@ def convex_areas(runs: NDArray) -> NDArray:
     points = np.stack(tips, axis=1).reshape(-1, 2)
     hulls = [cv2.convexHull(p) for p in np.split(points, 6 * np.bincount(region).cumsum()[:-1])]
     n_corners = np.array([len(hull) for hull in hulls])
-    corners, ends = np.concatenate(hulls).reshape(-1, 2).astype(int), n_corners.cumsum()
+    corners = np.concatenate(hulls).reshape(-1, 2).astype(int)
+    ends = n_corners.cumsum()
     following = np.arange(1, len(corners) + 1)
     following[ends - 1] = ends - n_corners
     (x0, y0), (dx, dy) = corners.T, (corners[following] - corners).T
@@ -56,9 +57,12 @@ def region_table(labels: NDArray) -> pd.DataFrame:
 
     x, y = mean(middle), mean(row)
     right, up = middle - x[region], y[region] - row
-    xx, yy, xy = mean(right**2 + length**2 / 12), mean(up**2 + 1 / 12), mean(right * up)
+    xx = mean(right**2 + length**2 / 12)
+    yy = mean(up**2 + 1 / 12)
+    xy = mean(right * up)
     spread = np.hypot(xx - yy, 2 * xy)
-    major, minor = np.sqrt(8 * (xx + yy + spread)), np.sqrt(8 * (xx + yy - spread))
+    major = np.sqrt(8 * (xx + yy + spread))
+    minor = np.sqrt(8 * (xx + yy - spread))
     convex = convex_areas(runs) if len(area) else area
     columns = {
         "x": x,

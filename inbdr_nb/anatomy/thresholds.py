@@ -58,7 +58,8 @@ class Pieces:
         "Put each pair of nodes in one piece."
         first, second = self.roots(first), self.roots(second)
         while (apart := first != second).any():
-            low, high = np.minimum(first, second)[apart], np.maximum(first, second)[apart]
+            low = np.minimum(first, second)[apart]
+            high = np.maximum(first, second)[apart]
             # A root that has several partners takes one now, and the others next time round.
             self.chosen[high] = turn = np.arange(len(high))
             now = self.chosen[high] == turn
@@ -83,7 +84,9 @@ def count_pieces(
     "How many 4-connected pieces brighter than each level have at least each of these areas."
     grey = np.clip(grey, levels.start, levels.stop)
     hump, (first, second), touching = humps(grey)
-    pieces, pixels, links = Pieces(hump[-1] + 1), by_level(grey.ravel()), by_level(touching)
+    pieces = Pieces(hump[-1] + 1)
+    pixels = by_level(grey.ravel())
+    links = by_level(touching)
     counts = []
     for level in reversed(levels):
         pieces.join(first[links[level + 1]], second[links[level + 1]])

@@ -70,7 +70,8 @@ class Trial:
         "Draw the confusion matrix."
         import matplotlib.pyplot as plt
 
-        ax, counts = ax or plt.subplots(figsize=(5, 4), layout="constrained")[1], self.confusion()
+        ax = ax or plt.subplots(figsize=(5, 4), layout="constrained")[1]
+        counts = self.confusion()
         plot_matrix(counts.to_numpy(), list(counts.index), ax).set(xlabel="named", ylabel="true")
         return ax
 

@@ -36,7 +36,8 @@ def label_lumina(grey: NDArray, wall: float, glass: float, max_side_px: float = 
     "The label map of the open lumina. Bright threads, which link fibres to vessels, are cut first."
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     opened = cv2.morphologyEx(grey, cv2.MORPH_OPEN, cross)
-    levels, cores = wall + STEPS * (glass - wall), grey > wall + OPEN * (glass - wall)
+    levels = wall + STEPS * (glass - wall)
+    cores = grey > wall + OPEN * (glass - wall)
     return convex_islands(
         opened, levels, SMALLEST_PX, max_side_px=max_side_px, loose=0.6, cores=cores
     )
@@ -72,7 +73,8 @@ def fibre_limit(area_px: NDArray) -> float:
     cover = gaussian_filter1d(np.histogram(area_px, edges, weights=area_px)[0] * 1.0, 3)
     for valley in find_peaks(-cover)[0]:
         lower_hump = min(cover[:valley].max(), cover[valley:].max())
-        n_below, n_above = (area_px < edges[valley]).sum(), (area_px >= edges[valley]).sum()
+        n_below = (area_px < edges[valley]).sum()
+        n_above = (area_px >= edges[valley]).sum()
         share_above = cover[valley:].sum() / cover.sum()
         if cover[valley] < lower_hump / 2 and n_below > n_above >= 10 and share_above > 0.1:
             return float(edges[valley])

@@ -21,6 +21,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from platformdirs import user_cache_dir
 
+from .files import as_path
 from .images import list_images
 from .labelme import image_of, section_name
 from .rings import Rings, load_rings
@@ -134,7 +135,7 @@ def find_sections(*sources: str | Path | Section) -> list[Section]:
         if isinstance(source, Section):
             sections = [source]
         else:
-            path = Path(source).resolve()
+            path = as_path(source).resolve()
             sections = sections_below(unpack(path) if path.suffix.lower() == ".zip" else path)
         if not sections:
             raise FileNotFoundError(

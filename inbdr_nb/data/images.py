@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['TIFF_SUFFIXES', 'IMAGE_SUFFIXES', 'MAX_PIXELS', 'MAX_SIDE_PX', 'ROOMY_PIXELS', 'DAMAGED', 'to_bytes', 'to_rgb',
            'Picture', 'check_size', 'open_large', 'least_step', 'decode_reduced', 'pixels_of', 'decode_common',
-           'decode_level', 'decode_tiff', 'is_tiff', 'read_file', 'read_picture', 'read_image', 'View', 'view_of',
-           'list_images']
+           'decode_level', 'decode_tiff', 'is_tiff', 'list_images', 'no_image', 'read_file', 'read_picture',
+           'read_image', 'View', 'view_of']
 
 # %% ../../nbs/data/01_images.ipynb #0a4cc55a
 import math
@@ -14,6 +14,7 @@ import struct
 import threading
 import warnings
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ import tifffile
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
+from .files import as_path
 from .tiles import read_reduced, segment_size
 
 # %% ../../nbs/data/01_images.ipynb #c433b684
@@ -225,12 +227,29 @@ def is_tiff(path: Path) -> bool:
         return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
+def list_images(folder: str | Path) -> list[Path]:
+    "The images in a folder, without the hidden files that systems leave beside them."
+    files = (path for path in Path(folder).iterdir() if not path.name.startswith("."))
+    return sorted(p for p in files if p.suffix.lower() in IMAGE_SUFFIXES and p.is_file())
+
+
+def no_image(path: Path) -> FileNotFoundError:
+    "The error for a path that is no file, with what may have been meant."
+    if path.is_dir():
+        return FileNotFoundError(f"{path} is a folder. Give one image, or use `inbdr segment`.")
+    images = list_images(path.parent) if path.parent.is_dir() else []
+    names = {image.name.lower(): image.name for image in images}
+    like = get_close_matches(path.name.lower(), names, n=1)
+    hint = f" Did you mean {names[like[0]]}?" if like else ""
+    return FileNotFoundError(f"There is no image file at {path.absolute()}.{hint}")
+
+# %% ../../nbs/data/01_images.ipynb #1548ff81
 def read_file(
     path: Path, enough_px: int | None, box: NDArray | None = None, top: float = 0
 ) -> Picture:
     "Decode a file, or say which it is and what is wrong with it."
     if not path.is_file():
-        raise FileNotFoundError(f"There is no image file at {path}.")
+        raise no_image(path)
     try:
         if not path.stat().st_size:
             raise ValueError("it is empty")
@@ -252,7 +271,7 @@ def read_picture(
 ) -> Picture:
     "Read a file, or tidy an array."
     if isinstance(source, str | Path):
-        return read_file(Path(source), enough_px)
+        return read_file(as_path(source), enough_px)
     pixels = to_rgb(np.asarray(source))
     return Picture(pixels, (pixels.shape[0], pixels.shape[1]))
 
@@ -286,8 +305,10 @@ def view_of(
     box: NDArray | None = None,  # ((left, top), (right, bottom)) in full-size pixels; default all
 ) -> View:
     "Crop and resize, averaging when shrinking so that fine cells do not alias."
-    size, full = np.array(picture.pixels.shape[1::-1]), np.array(picture.shape[::-1])
-    origin, stored = picture.covered[0], np.ptp(picture.covered, axis=0) / size
+    size = np.array(picture.pixels.shape[1::-1])
+    full = np.array(picture.shape[::-1])
+    origin = picture.covered[0]
+    stored = np.ptp(picture.covered, axis=0) / size
     low, high = (np.array([[0, 0], full]) if box is None else box) - origin
     low = np.clip(np.floor(low / stored), 0, size - 1).astype(int)
     high = np.clip(np.ceil(high / stored), low + 1, size).astype(int)
@@ -297,9 +318,3 @@ def view_of(
     crop = picture.pixels[low[1] : high[1], low[0] : high[0]]
     pixels = cv2.resize(crop, wanted.tolist(), interpolation=method)
     return View(pixels, origin + low * stored - 0.5, extent / wanted)
-
-# %% ../../nbs/data/01_images.ipynb #7c856e6a
-def list_images(folder: str | Path) -> list[Path]:
-    "The images in a folder, without the hidden files that systems leave beside them."
-    files = (path for path in Path(folder).iterdir() if not path.name.startswith("."))
-    return sorted(p for p in files if p.suffix.lower() in IMAGE_SUFFIXES and p.is_file())

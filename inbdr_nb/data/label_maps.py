@@ -145,10 +145,11 @@ def read_array(path: Path) -> NDArray:
 def is_painted(pixels: NDArray) -> bool:
     "Whether an image has areas of one value, as an annotation has and a photograph has not."
     rows = np.atleast_3d(pixels[:: len(pixels) // 64 + 1])
-    same, stem = (rows[:, 1:] == rows[:, :-1]).all(axis=2), (rows[:, 1:] != rows[0, 0]).any(axis=2)
+    same = (rows[:, 1:] == rows[:, :-1]).all(axis=2)
+    stem = (rows[:, 1:] != rows[0, 0]).any(axis=2)
     return bool(same[stem].sum() >= 0.4 * stem.sum())
 
-
+# %% ../../nbs/data/07_label_maps.ipynb #fa2f1dc8
 def read_label_map(path: Path) -> NDArray:
     "Any annotation image as 0 background, 1 pith, 2... rings, with drawn lines given to the rings."
     try:

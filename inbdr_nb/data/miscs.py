@@ -14,6 +14,7 @@ from pathlib import Path
 import pooch
 
 from .datasets import Section, cache_folder, find_sections, sections_below
+from .files import as_path
 
 # %% ../../nbs/data/11_miscs.ipynb #1e0da44d
 SPECIES = {"DO": "Dryas octopetala", "EH": "Empetrum hermaphroditum", "VM": "Vaccinium myrtillus"}
@@ -27,7 +28,8 @@ LICENCE = (
 def download(code: str, version: int, url: str) -> list[Section]:
     "One species, from the cache if it is there. A broken download leaves nothing behind."
     name = f"{code}_v{version}.zip"
-    address, archive = f"{url}/dataset_v{version}/{name}", cache_folder() / name
+    address = f"{url}/dataset_v{version}/{name}"
+    archive = cache_folder() / name
     try:
         pooch.retrieve(address, None, fname=name, path=archive.parent, progressbar=True)
         return find_sections(archive)
@@ -74,7 +76,7 @@ def load_miscs(
     if source is None:
         found = [section for code in codes for section in download(code, version, url)]
     else:
-        found = on_disk(Path(source), codes, version)
+        found = on_disk(as_path(source), codes, version)
     named = (replace(section, species=code_in(section.image)) for section in found)
     sections = [section for section in named if section.species in codes]
     missing = set(codes) - {section.species for section in sections}

@@ -74,7 +74,8 @@ def radii_of(
     begins = np.angle(start) / (2 * np.pi) * n_angles + 1e-7
     sweeps = np.angle(end * start.conj()) / (2 * np.pi) * n_angles
     ray, edge = crossings(begins, begins + sweeps)
-    along, direction = (end - start)[edge], np.exp(2j * np.pi * ray / n_angles)
+    along = (end - start)[edge]
+    direction = np.exp(2j * np.pi * ray / n_angles)
     slant = np.imag(direction.conj() * along)
     hit = np.abs(slant) > 1e-9
     radii = np.zeros(n_angles)

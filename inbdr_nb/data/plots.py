@@ -138,10 +138,8 @@ def save_overlay(rings: Rings, path: str | Path) -> None:
 # %% ../../nbs/data/09_plots.ipynb #37cec7ee
 def sketch(rings: Rings, side_px: int = 640) -> Image.Image:
     "A small picture of the stem with its boundaries; on white if the image cannot be read."
-    picture, edge = (
-        Picture(np.full((512, 512, 3), 255, np.uint8), rings.shape),
-        rings.boundaries[-1],
-    )
+    picture = Picture(np.full((512, 512, 3), 255, np.uint8), rings.shape)
+    edge = rings.boundaries[-1]
     margin = 0.06 * np.ptp(edge, axis=0).max() + 1
     box = np.array([edge.min(axis=0) - margin, edge.max(axis=0) + margin])
     zoom = side_px / np.ptp(box, axis=0).max()

@@ -16,7 +16,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import BadZipFile
 
-from .rings import check_scale
+from .files import as_path
+from .rings import check_scale, check_year
 
 # %% ../../nbs/data/15_samples.ipynb #b409b666
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def tables_in(path: Path) -> list[tuple[str, list[list[str]]]]:
         for mark in ";\t,"
     ]
 
-
+# %% ../../nbs/data/15_samples.ipynb #6569959a
 def find_header(path: Path) -> tuple[str, list[list[str]], int]:
     "The separator, the rows, and which of them names most of our columns."
     found = [
@@ -135,9 +136,9 @@ def sample_of(cells: dict[str, str], thousands: str) -> Sample:
     numbers = {
         key: number_in(given[key], ".," if key == "last_year" else thousands) for key in keys
     }
-    year, scale = numbers.get("last_year"), numbers.get("um_per_px", numbers.get("px_per_um"))
-    if year is not None and (year % 1 or not 100 <= abs(year) <= 9998):
-        raise ValueError(f"{given['last_year']!r} is not a year; write it in full, as in 2024")
+    year = numbers.get("last_year")
+    scale = numbers.get("um_per_px", numbers.get("px_per_um"))
+    check_year(year if year is None or year % 1 else int(year))
     check_scale(scale)
     pith = [given["pith"]] if "pith" in given else []
     if not pith and given.keys() & {"pith_x", "pith_y"}:
@@ -179,7 +180,7 @@ def parse_samples(mark: str, rows: list[list[str]], at: int) -> list[Sample]:
 def read_samples(path: str | Path) -> list[Sample]:
     "A sample sheet, from a `.csv` or an `.xlsx` file."
     try:
-        return parse_samples(*find_header(Path(path)))
+        return parse_samples(*find_header(as_path(path)))
     except UnicodeDecodeError as error:
         raise ValueError(
             f"{path} is not UTF-8 text; save it as 'CSV UTF-8' or as .xlsx."

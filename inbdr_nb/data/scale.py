@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 import tifffile
 
+from .files import as_path
 from .images import is_tiff
 
 # %% ../../nbs/data/13_scale.ipynb #5ef1ede1
@@ -39,7 +40,8 @@ def pixel_sizes(file: tifffile.TiffFile) -> tuple[list[float], str]:
     "A pixel's width and height in µm, and the kind of tag that gave them."
     if file.ome_metadata and (sizes := ome_sizes(file.ome_metadata)):
         return sizes, "OME"
-    tags, unit = file.pages.first.tags, (file.imagej_metadata or {}).get("unit")
+    tags = file.pages.first.tags
+    unit = (file.imagej_metadata or {}).get("unit")
     um = um_in(unit) if unit else UM_PER_TIFF_UNIT.get(tags.valueof("ResolutionUnit", 2), math.nan)
     fractions = filter(None, map(tags.valueof, ("XResolution", "YResolution")))
     sizes = [um * units / pixels for pixels, units in fractions if pixels]
@@ -48,7 +50,7 @@ def pixel_sizes(file: tifffile.TiffFile) -> tuple[list[float], str]:
 # %% ../../nbs/data/13_scale.ipynb #555fb8e1
 def scale_in(path: str | Path) -> tuple[float | None, str | None]:
     "A file's µm per pixel and where it says so; None for no scale, a default or oblong pixels."
-    if not is_tiff(Path(path)):
+    if not is_tiff(path := as_path(path)):
         return None, None
     try:
         with tifffile.TiffFile(path) as file:

@@ -110,7 +110,8 @@ def ring_table(
     last_year: int | None = None,  # The year in which the outermost ring grew
 ) -> pd.DataFrame:
     "A row per ring. Pixel columns need no scale; what cannot be measured is missing."
-    inside, radii = np.array([area(outline) for outline in rings.boundaries]), rings.radii(N_RAYS)
+    inside = np.array([area(outline) for outline in rings.boundaries])
+    radii = rings.radii(N_RAYS)
     widths, ray_sd = ray_widths(rings, radii)
     unmeasurable = np.isnan(widths).mean(axis=1)
     whole, scale = unmeasurable <= MAX_UNMEASURABLE, rings.um_per_px or np.nan

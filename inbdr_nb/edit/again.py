@@ -62,13 +62,14 @@ def was_deleted(rings: Rings, wood: Wood, rows: NDArray, known_rows: NDArray) ->
                 return True
     return False
 
-
+# %% ../../nbs/edit/05_again.ipynb #13fc8385
 def faults_now(rings: Rings, wood: Wood) -> tuple[str, ...]:
     "What is wrong with the section as a whole, as detection would say of these rings."
     if wood.overview is None:
         return rings.faults
     (view, maps), rows = wood.overview, wood.rows(radii_in(rings))
-    centre, outline = view.from_full(rings.centre), view.from_full(rings.boundaries[-1])
+    centre = view.from_full(rings.centre)
+    outline = view.from_full(rings.boundaries[-1])
     return faults_of(maps, centre, outline) + unfollowed(wood.field, rows)
 
 # %% ../../nbs/edit/05_again.ipynb #7898c0a6
@@ -95,7 +96,9 @@ def drafted_among(rings: Rings, wood: Wood, kept: Sequence[Line], start: int) ->
     "Rings of the kept lines, and of those new ones that have merit and were not deleted."
     found = found_among(rings, wood, kept, start)
     table = np.maximum.accumulate([rows for rows, _ in found])
-    worthy, closed, lines = kept_lines(wood.field, table), close_gaps(table), []
+    worthy = kept_lines(wood.field, table)
+    closed = close_gaps(table)
+    lines = []
     for ring, (rows, line) in enumerate(found):
         if line:
             lines.append(line)

@@ -50,7 +50,7 @@ def turn(angle_rad: Any, from_rad: Any) -> NDArray:
     "The shorter way from one angle to another, from -pi to pi."
     return (angle_rad - from_rad + np.pi) % (2 * np.pi) - np.pi
 
-
+# %% ../../nbs/edit/01_lines.ipynb #3a925cb2
 def arc(start_rad: float, end_rad: float) -> NDArray:
     "Which rays lie on the shorter way between two angles."
     sweep = turn(end_rad, start_rad)
@@ -94,7 +94,7 @@ def marks_on(rings: Rings, ring: int, radii_px: NDArray, centre: NDArray) -> dic
         "absent": absent & (radii_px[ring] - radii_px[ring - 1] < 0.01),
     }
 
-
+# %% ../../nbs/edit/01_lines.ipynb #aa48e160
 def lines_of(rings: Rings, centre: NDArray | None = None) -> list[Line]:
     "The pith's outline and every boundary, seen from the rings' centre or from another."
     seen = rings if centre is None else replace(rings, centre=centre)

@@ -15,7 +15,7 @@ from scipy.ndimage import uniform_filter1d
 
 from ..data.doubt import stretches_of, within
 from ..data.outlines import N_RAYS, outline_of
-from ..data.rings import Rings
+from ..data.rings import Rings, check_year
 from inbdr_nb.edit.lines import (
     RAYS,
     Line,
@@ -57,7 +57,8 @@ def delete_ring(rings: Rings, ring: int) -> Rings:
 # %% ../../nbs/edit/02_marks.ipynb #28ecd9bf
 def mark_absent(rings: Rings, start: Point, end: Point) -> Rings:
     "Give the ring at `start` no width from there to the angle of `end`."
-    ring, (ends, _) = ring_at(rings, start), polar([start, end], rings.centre).T
+    ring = ring_at(rings, start)
+    ends, _ = polar([start, end], rings.centre).T
     if not 1 <= ring <= len(rings):
         raise ValueError("Tap inside the ring that is absent, at each end of the stretch.")
     lines, stretch = lines_of(rings), arc(*ends)
@@ -77,11 +78,12 @@ def rings_between(rings: Rings, start: Point, end: Point) -> range:
     low, high = sorted(np.clip([ring_at(rings, start), ring_at(rings, end)], 1, len(rings)))
     return range(low, high + 1)
 
-
+# %% ../../nbs/edit/02_marks.ipynb #2faed0e4
 def mark_measurable(rings: Rings, start: Point, end: Point, *, measurable: bool) -> Rings:
     "Say whether the boundaries can be seen between two taps, for all rings from one to the other."
     spanned = rings_between(rings, start, end)
-    stretch, verdicts = arc(*polar([start, end], rings.centre)[:, 0]), list(rings.verdicts)
+    stretch = arc(*polar([start, end], rings.centre)[:, 0])
+    verdicts = list(rings.verdicts)
     check_ring(rings, spanned.start)
     for index in (ring - 1 for ring in spanned):
         unseen = np.where(stretch, not measurable, within(verdicts[index].unmeasurable_deg, RAYS))
@@ -109,4 +111,5 @@ def set_scale(rings: Rings, start: Point, end: Point, length_um: float) -> Rings
 
 def set_last_year(rings: Rings, year: int) -> Rings:
     "Say in which year the outermost ring grew."
+    check_year(year)
     return recorded(replace(rings, last_year=int(year)), "year", value=int(year))

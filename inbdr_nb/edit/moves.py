@@ -63,7 +63,7 @@ def make_way(wood: Wood, lines: list[Line], ring: int, stretch: NDArray) -> list
             other += way
     return moved
 
-
+# %% ../../nbs/edit/04_moves.ipynb #a77a51f0
 def heeding(lines: Sequence[Line], ring: int) -> Line:
     "A line bent back wherever it would push another off a pin, unless it is pinned there too."
     line, low, high = lines[ring], np.zeros(N_RAYS), np.full(N_RAYS, np.inf)
@@ -109,7 +109,9 @@ def settled(rings: Rings, wood: Wood, lines: Sequence[Line], moved: Sequence[int
 # %% ../../nbs/edit/04_moves.ipynb #64a830e8
 def add_ring(rings: Rings, wood: Wood, point: Point) -> Rings:
     "Add a boundary through a point, between the two that lie on either side of it."
-    ring, lines, pin = ring_at(rings, point), lines_of(rings), polar(point, rings.centre)
+    ring = ring_at(rings, point)
+    lines = lines_of(rings)
+    pin = polar(point, rings.centre)
     if ring == 0:
         raise ValueError("That is inside the pith. Pull the pith's outline in first.")
     inner = lines[ring - 1].radii_px

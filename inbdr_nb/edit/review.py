@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.files import replacing
+from ..data.files import as_path, replacing
 from ..data.images import read_picture
 from ..data.labelme import RESULT
 from ..data.rings import Rings, load_rings
@@ -46,6 +46,8 @@ def result_for(image: Path, model: RingModel) -> Path:
 
 def results_in(source: Path, model: RingModel) -> list[Path]:
     "The files to review. Other tools' annotations are never written over."
+    if not source.exists():
+        raise FileNotFoundError(f"There is no image, result or folder of results at {source}.")
     if source.is_dir():
         if files := sorted(source.glob(f"[!.]*{RESULT}")):
             return files
@@ -54,12 +56,15 @@ def results_in(source: Path, model: RingModel) -> list[Path]:
         raise ValueError(f"Edit a copy of {source}: load_rings(...).save('NAME{RESULT}').")
     return [source if source.name.endswith(RESULT) else result_for(source, model)]
 
-
+# %% ../../nbs/edit/07_review.ipynb #529335a3
 def editable(file: Path) -> Rings:
     "Read a result, if it can be edited and its image is at hand."
     rings = load_rings(file)
     if not isinstance(rings.image, Path) or not rings.image.is_file():
-        raise FileNotFoundError(f"The image of {file} is missing; put it beside that file.")
+        raise FileNotFoundError(
+            f"The image of {file} is missing: {rings.image}. If it has moved, run "
+            "`inbdr segment` on it again, or put it beside that file."
+        )
     check_editable(rings, file.name)
     return rings
 
@@ -69,7 +74,7 @@ class Review:
 
     def __init__(self, source: str | Path, *, model: RingModel | str | Path | None = None) -> None:
         self.model = ready_model(model, None)
-        self.files = results_in(Path(source).absolute(), self.model)
+        self.files = results_in(as_path(source).absolute(), self.model)
         self.earlier: dict[Path, list[tuple[bytes, bytes]]] = {}  # The file before and after edits
         self.places: dict[Path, tuple[int, Place]] = {}  # With the time of the file that it is from
         self.seen: tuple[object, Wood] | None = None
@@ -86,7 +91,9 @@ class Review:
 
     def open(self, file: Path) -> None:
         "Turn to another section."
-        self.file, self.saved, self.rings = file, file.read_bytes(), editable(file)
+        self.file = file
+        self.saved = file.read_bytes()
+        self.rings = editable(file)
 
     def wood(self) -> Wood:
         "What the model sees in the open section. It is worked out when first needed."

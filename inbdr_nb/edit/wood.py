@@ -62,7 +62,8 @@ def read_wood(rings: Rings, model: RingModel | str | Path | None = None) -> Wood
     "Run the model over the rings' image. For a model that reads no sheet, the shipped one does."
     if rings.image is None:
         raise ValueError("These rings have no image; give them one with rings.with_image(...).")
-    ready, picture = ready_model(model, None), read_picture(rings.image, enough_px=FIRST_READ_PX)
+    ready = ready_model(model, None)
+    picture = read_picture(rings.image, enough_px=FIRST_READ_PX)
     if picture.shape != rings.shape:
         raise ValueError(f"The rings were made for an image of another size than {rings.image}.")
     if ready.sheet_unet is None or ready.method.walk != "drafted":
@@ -90,12 +91,13 @@ def along_grain(drift: NDArray, row: float, column: int) -> NDArray:
     rows = np.full(N_DRAFT, float(row))
     for way in (1, -1):
         for step in range(1, N_DRAFT // 2 + 1):
-            here, before = (column + way * step) % N_DRAFT, (column + way * (step - 1)) % N_DRAFT
+            here = (column + way * step) % N_DRAFT
+            before = (column + way * (step - 1)) % N_DRAFT
             near = min(max(round(rows[before]), 0), len(drift) - 1)
             rows[here] = rows[before] + way * drift[near, here if way > 0 else before]
     return rows
 
-
+# %% ../../nbs/edit/03_wood.ipynb #e0fa7349
 def outside_cones(rows: NDArray, drift: NDArray, pins: NDArray, old: NDArray) -> NDArray:
     "By how many rows each sample of a band lies outside the cone of the nearest (angle, row) pin."
     if not len(pins):
@@ -104,7 +106,8 @@ def outside_cones(rows: NDArray, drift: NDArray, pins: NDArray, old: NDArray) ->
     starts = zip(pins[:, 1] - rows[0, columns], columns.tolist(), strict=True)
     axes = rows[0] + np.array([along_grain(drift, *start) for start in starts])
     away = np.abs(turn(COLUMNS, COLUMNS[columns, None])) / COLUMNS[1]
-    axis, away = axes[away.argmin(axis=0), np.arange(N_DRAFT)], away.min(axis=0)
+    axis = axes[away.argmin(axis=0), np.arange(N_DRAFT)]
+    away = away.min(axis=0)
     width = 0.7 + CONE * away + np.abs(axis - old) * (away / BACK) ** 2
     return (np.abs(rows - axis) - width).clip(0)
 
@@ -140,7 +143,7 @@ def follow(
     "The radii of the best line through a boundary's pins."
     old, *taken = at(wood.rows(np.vstack([line.radii_px, bounds_px, others_px])), COLUMNS)
     rows, belief, drift = band_between(wood.chart, taken[0], taken[1])
-    free = (np.abs(rows - np.array(taken)[:, None]) > wood.chart.clear_px).all(axis=0)
+    free = np.abs(rows - np.array(taken)[:, None]).min(axis=0) > wood.chart.clear_px
     pins = np.c_[line.pins[:, 0], wood.sheet.frame.to_rows(line.pins[:, 1], line.pins[:, 0])]
     bonus = STAY * (np.abs(rows - old) < 1.5) - outside_cones(rows, drift, pins, old)
     if loose is not None:

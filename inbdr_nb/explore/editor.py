@@ -83,7 +83,8 @@ def pins_of(rings: Rings) -> NDArray:
 def curve_of(rings: Rings, chosen: int | None = None) -> Figure:
     "Each ring's width, with a dot on the chosen one."
     table, figure = rings.table(), blank_figure(4.2, 2.3)
-    unit, when = "um" if rings.um_per_px else "px", "ring" if rings.last_year is None else "year"
+    unit = "um" if rings.um_per_px else "px"
+    when = "ring" if rings.last_year is None else "year"
     x, y = (table[column].to_numpy(float) for column in (when, f"width_{unit}"))
     ax = figure.add_subplot(xlabel=when, ylabel=f"width ({unit.replace('u', 'µ')})")
     ax.plot(x, y, ".-", color=PREDICTED)
@@ -177,11 +178,9 @@ class Editor(WithViewer):
         self.year = widgets.Text(
             description="Last year", continuous_update=False, layout={"width": "160px"}
         )
-        self.hint, self.status, self.curve = (
-            widgets.HTML(),
-            widgets.HTML(),
-            widgets.Image(format="jpeg"),
-        )
+        self.hint = widgets.HTML()
+        self.status = widgets.HTML()
+        self.curve = widgets.Image(format="jpeg")
         actions = {
             "Next doubt": self.next_doubt,
             "Looks right": self.looks_right,
@@ -268,10 +267,8 @@ class Editor(WithViewer):
         if tool in TWO_TAPS and len(taps) == 1:
             self.taps = taps
             return say(self.hint, "Now the second tap.")
-        self.chosen, self.place = (
-            use_tool(self.review, tool, taps, self.chosen, self.bar_um.value),
-            None,
-        )
+        self.chosen = use_tool(self.review, tool, taps, self.chosen, self.bar_um.value)
+        self.place = None
         say(self.hint, TOOLS[tool])
 
     def next_doubt(self) -> None:
@@ -312,5 +309,10 @@ def edit_rings(
     *,
     model: RingModel | str | Path | None = None,  # By default the shipped one
 ) -> Editor:
-    "The ring editor. Every edit is saved at once in the section's `.rings.json`."
+    """The ring editor, for a folder from `inbdr segment`, one `.rings.json`, or an image.
+
+    Every edit is saved at once in the section's `.rings.json`; an image's lies beside it.
+    """
+    if isinstance(source, Rings):
+        raise ValueError("The editor works on files: rings.save(file), then edit_rings(file).")
     return Editor(Review(source, model=model))

@@ -35,7 +35,9 @@ from .controls import Explorer, slider
 # %% ../../nbs/explore/03_grow.ipynb #3afdb9c0
 def shaped(seed: int, years: NDArray, eccentricity: float, wedging: float, size_px: int) -> Growth:
     "A stem's outlines, from its years' relative widths. Each trait acts on its own."
-    rng, side, n_rings = np.random.default_rng([seed, 1]), np.cos(ANGLES_RAD - 1), len(years)
+    rng = np.random.default_rng([seed, 1])
+    side = np.cos(ANGLES_RAD - 1)
+    n_rings = len(years)
     widths = years[:, None] * np.exp(eccentricity * side + 0.1 * waves(rng, n_rings, lobes=3))
     fails = (rng.random(n_rings) < wedging) & (np.arange(n_rings) > 0)
     present = np.clip(0.6 + side + 0.5 * waves(rng, n_rings, lobes=1.5), 0, 1)
@@ -68,7 +70,8 @@ def grow_stem(
     canvas = Canvas(growth, np.random.default_rng(seed), np.random.default_rng(species))
     dyes = [colorsys.hsv_to_rgb(*hsv) for hsv in ((hue, 0.6, 0.7), (0.58, 0.6, 0.7), (0, 0.5, 0.4))]
     stains = Stains(*np.array(dyes, np.float32)[..., None, None])
-    files, loose = file_number(canvas, cell_px), round_cells(canvas, 2 * cell_px)
+    files = file_number(canvas, cell_px)
+    loose = round_cells(canvas, 2 * cell_px)
     paint_xylem(canvas, stains, files, cell_px)
     if n_bands:
         phase = canvas.season * (n_bands + 1) + 0.08 * clouds(canvas, 12 * cell_px)

@@ -57,7 +57,7 @@ def stacked(strip: NDArray) -> NDArray:
         [np.pad(p[::-1].clip(0, 1), ((2, 2), (0, 0)), constant_values=1) for p in planes]
     )
 
-
+# %% ../../nbs/explore/05_loop.ipynb #c2110a9e
 def draw_step(rings: Rings, wood: Wood, thumbnail: View, ring: int) -> Figure:
     "The boundaries so far, the strip with the regressor's answer, and the strip's channels."
     step, figure = step_at(rings, wood, ring), blank_figure(11.5, 3.8)
@@ -71,7 +71,8 @@ def draw_step(rings: Rings, wood: Wood, thumbnail: View, ring: int) -> Figure:
         LineCollection(so_far, colors=[PREDICTED] * ring + [DOUBT], linewidths=[0.7] * ring + [2])
     )
     section.set_axis_off()
-    degrees, reach = np.degrees(angles(len(step.sigma))), LAPLACE_90 * step.sigma
+    degrees = np.degrees(angles(len(step.sigma)))
+    reach = LAPLACE_90 * step.sigma
     grey = step.strip[:3].mean(axis=0)
     answer.imshow(
         grey,

@@ -46,8 +46,10 @@ def spoil(rings: Rings, mistake: str, ring: int, shift_px: float = 0) -> Rings:
 # %% ../../nbs/explore/08_metrics.ipynb #b3689092
 def draw_scores(small: Rings, zoom: float, *, mistake: str, ring: int, shift_px: float) -> Figure:
     "True and spoiled boundaries, and the scores. `small` is the section at `zoom` times its size."
-    found, figure = spoil(small, mistake, ring, shift_px * zoom), blank_figure(9, 3.6)
-    scores, outlines = evaluate(found, small), figure.add_axes((0, 0.02, 0.4, 0.96), aspect="equal")
+    found = spoil(small, mistake, ring, shift_px * zoom)
+    figure = blank_figure(9, 3.6)
+    scores = evaluate(found, small)
+    outlines = figure.add_axes((0, 0.02, 0.4, 0.96), aspect="equal")
     for rings, colour, width in ((small, FLAGGED, 0.8), (found, PREDICTED, 1.3)):
         closed = [np.vstack([line, line[:1]]) for line in rings.boundaries]
         outlines.add_collection(LineCollection(closed, color=colour, linewidth=width))
@@ -68,7 +70,7 @@ def draw_scores(small: Rings, zoom: float, *, mistake: str, ring: int, shift_px:
     )
     return figure
 
-
+# %% ../../nbs/explore/08_metrics.ipynb #6ef40f9a
 def explore_metrics(rings: Rings) -> Explorer:
     "Controls for spoiling a section's rings."
     zoom = min(400 / max(rings.shape), 1)

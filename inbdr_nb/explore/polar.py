@@ -39,7 +39,8 @@ def band_of(
 
 def draw_strip(view: View, centre: NDArray, band_px: NDArray) -> Figure:
     "The strip that a band unrolls to."
-    figure, depth_px = blank_figure(6, 3.2), float(band_px[-1, 0] - band_px[0, 0])
+    figure = blank_figure(6, 3.2)
+    depth_px = float(band_px[-1, 0] - band_px[0, 0])
     ax = figure.add_subplot(xlabel="angle (degrees, clockwise from the right)", ylabel="depth (px)")
     strip = read_along(view, centre, band_px, angles(band_px.shape[1]))
     ax.imshow(
@@ -80,7 +81,7 @@ class PolarExplorer(WithViewer):
         self.centre = point
         self.strip.refresh()
 
-
+# %% ../../nbs/explore/04_polar.ipynb #e4634414
 def explore_polar(rings: Rings) -> PolarExplorer:
     "The polar transform, on a section whose rings are known or detected."
     return PolarExplorer(rings)

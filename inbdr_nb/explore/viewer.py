@@ -52,7 +52,8 @@ NO_STROKES = [(np.zeros((2, 2)), "white", 0.0)]  # holoviews cannot start from a
 
 def picture_layer(data: View) -> hv.RGB:
     "A cut, in its place."
-    (left, top), (right, bottom) = data.corner, data.corner + data.step * data.pixels.shape[1::-1]
+    left, top = data.corner
+    right, bottom = data.corner + data.step * data.pixels.shape[1::-1]
     return hv.RGB(data.pixels[::-1], bounds=(left, top, right, bottom))
 
 
@@ -87,7 +88,9 @@ class Viewer:
     ) -> None:
         from jupyter_bokeh import BokehModel
 
-        self.image, self.on_tap, self.box = Zoomable(image), on_tap, np.zeros((2, 2))
+        self.image = Zoomable(image)
+        self.on_tap = on_tap
+        self.box = np.zeros((2, 2))
         self.cut = Pipe(self.image.cut(np.array([[0, 0], [1, 1]])))
         self.strokes, self.marks = Pipe(NO_STROKES), Pipe(np.empty((0, 2)))
         layers = {picture_layer: self.cut, stroke_layer: self.strokes, mark_layer: self.marks}

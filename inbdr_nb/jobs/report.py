@@ -8,6 +8,7 @@ __all__ = ['STYLE', 'PAGE', 'AGAINST', 'svg_path', 'chart', 'curve', 'entry', 'd
 # %% ../../nbs/jobs/05_report.ipynb #1e42e14c
 import base64
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -30,20 +31,19 @@ def svg_path(x: Any, y: Any) -> str:
         f"{pen}{a:.0f} {b:.0f}h0" for pen, a, b in zip(pens[known], x[known], y[known], strict=True)
     )
 
-
+# %% ../../nbs/jobs/05_report.ipynb #3fc23157
 def chart(main: pd.Series, others: Sequence[pd.Series] = (), sd: Any = np.nan) -> Markup:
     "A series with bars of one standard deviation, in front of some others in grey."
     every = pd.concat([main, *others])
-    (first, last), top = (
-        np.sort(every.index.to_numpy(int))[[0, -1]],
-        np.fmax(every.max(), 1e-3) * 1.1,
-    )
+    first, last = np.sort(every.index.to_numpy(int))[[0, -1]]
+    top = np.fmax(every.max(), 1e-3) * 1.1
 
     def place(series: pd.Series) -> tuple[Any, Any]:
         x = 50 + 500 * (series.index.to_numpy(float) - first) / max(last - first, 1)
         return x, 220 - 210 * series.to_numpy(float) / top
 
-    (x, low), (_, high) = place((main - sd).clip(0, top)), place((main + sd).clip(0, top))
+    x, low = place((main - sd).clip(0, top))
+    _, high = place((main + sd).clip(0, top))
     bars = "".join(
         svg_path(np.array([a, a]), np.array([b, c])) for a, b, c in zip(x, low, high, strict=True)
     )
@@ -87,7 +87,7 @@ and their mean</figcaption></figure>{% endif %}
 t {{ "%.1f" % d.t }}, Gleichläufigkeit {{ "%.2f" % d.glk }}, over {{ d.n_years }} years.
 {% if d.suggestion %}<b class="doubt">Check: {{ d.suggestion }}.</b>{% endif %}</p>{% endfor %}
 <figure>{{ s.chart }}<figcaption>{{ s.caption }}</figcaption></figure></div></section>{% endfor %}
-</html>"""
+<p class="facts">Made with inbdr_nb {{ version }}.</p></html>"""
 AGAINST = {"plant": "its plant", "others": "the other plants", "reference": "the reference"}
 
 # %% ../../nbs/jobs/05_report.ipynb #fcc5d9b1
@@ -101,12 +101,14 @@ def curve(measured: Measured, column: str) -> pd.Series:
 def entry(name: str, done: dict[str, Measured], dating: pd.DataFrame) -> dict[str, Any]:
     "What the page shows of one section."
     own, facts = done[name], done[name].facts
-    unit, dated = "um" if facts["um_per_px"] else "px", facts["last_year"] is not None
+    unit = "um" if facts["um_per_px"] else "px"
+    dated = facts["last_year"] is not None
     kin = [m for m in done.values() if m is not own and m.facts["plant"] == (facts["plant"] or 0)]
     others = [curve(m, "width_um") for m in kin if dated and unit == "um" and m.facts["last_year"]]
     about = [f"{key} {facts[key]}" for key in ("plant", "height") if facts[key]]
     scale = f"{facts['um_per_px'] or 0:g} µm/px ({facts['scale_origin']})"
     about.append(scale if unit == "um" else "no scale, so widths are in pixels")
+    about += ["drawn or edited by a person"] if facts["edited"] else []
     caption = f"Ring width ({unit.replace('u', 'µ')}) by {'year' if dated else 'ring'}"
     return {
         "name": name,
@@ -145,6 +147,7 @@ def write_report(
         remarks=remarks,
         against=AGAINST,
         style=STYLE,
+        version=version("inbdr_nb"),
     )
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
         file.writelines(page)

@@ -26,7 +26,8 @@ WORDS = {"um_per_px": "scale", "last_year": "last year"}
 
 def saved_offer(rings: Rings, key: str) -> Offer:
     "The scale or last year that rings came with."
-    value, (written, origin) = getattr(rings, key), rings.made_from.get(key, (None, None))
+    value = getattr(rings, key)
+    written, origin = rings.made_from.get(key, (None, None))
     if key == "last_year":
         edited = any("year" in str(edit.get("action")) for edit in rings.edits)
         return value, origin if value == written and origin and not edited else BY_HAND
@@ -67,5 +68,6 @@ def settle(rings: Rings, row: Sample, given: Sample) -> tuple[Rings, list[str]]:
         chosen[key], said = choose(key, offers)
         notes += said
     made_from = rings.made_from | {key: list(offer) for key, offer in chosen.items()}
+    made_from |= {"plant": row.plant, "height": row.height} if row.file else {}
     settled = replace(rings, last_year=chosen["last_year"][0], made_from=made_from)
     return settled.with_scale(*chosen["um_per_px"]), notes

@@ -37,7 +37,7 @@ def n_workers(n_jobs: int, jobs_each: int) -> int:
 
     return min(cpu_count(), MAX_WORKERS, n_jobs // jobs_each)
 
-
+# %% ../../nbs/jobs/04_workers.ipynb #f2fe4e33
 def follow(parent: int) -> None:
     "End this worker when the batch that started it is killed."
 

@@ -31,10 +31,8 @@ def detrend(series: pd.Series) -> pd.Series:
     known = series.dropna().sort_index()
     if len(known) < 3:
         return known.iloc[:0]
-    logs, apart = (
-        log_widths(known.to_numpy(float)),
-        np.subtract.outer(*[known.index.to_numpy(int)] * 2),
-    )
+    logs = log_widths(known.to_numpy(float))
+    apart = np.subtract.outer(*[known.index.to_numpy(int)] * 2)
     near = np.exp(-0.5 * (apart / TREND_YEARS) ** 2)
     # A weighted straight line through each year's neighbours, so that the ends are not bent.
     weights = near * ((near * apart**2).sum(axis=0) + 1e-9 - apart * (near * apart).sum(axis=0))
@@ -133,7 +131,8 @@ def mistakes(years: NDArray) -> Iterator[tuple[str, int, float, NDArray, NDArray
             yield "false", year, 0.15 / 4 * each, years + (years <= year), held
 
 # %% ../../nbs/measure/04_dating.ipynb #fc19c20d
-RESPONSES, NOISES = np.array([0.0, 0.4, 0.7, 1.0, 1.4]), np.geomspace(0.03, 0.6, 8)
+RESPONSES = np.array([0.0, 0.4, 0.7, 1.0, 1.4])
+NOISES = np.geomspace(0.03, 0.6, 8)
 
 
 def log_likelihoods(
@@ -148,7 +147,8 @@ def log_likelihoods(
     )
     covariance[0, 0] += 10
     values, vectors = np.linalg.eigh(covariance)
-    whiten, logs = vectors / np.sqrt(values) @ vectors.T, log_widths(known.to_numpy(float))
+    whiten = vectors / np.sqrt(values) @ vectors.T
+    logs = log_widths(known.to_numpy(float))
     weather = np.interp(true_years[:, None] - [[0], [1]], signal.index, signal, left=0, right=0)
     scores = []
     for response in RESPONSES:
@@ -216,7 +216,7 @@ def partners(name: str, plants: Mapping[str, str], names: list[str]) -> dict[str
     ]
     return {"plant": [n for n in same if n != name], "others": [n for n in names if n not in same]}
 
-
+# %% ../../nbs/measure/04_dating.ipynb #e50461c8
 def crossdate(
     table: pd.DataFrame,  # From `series_table`
     *,

@@ -36,7 +36,8 @@ def iou_of(table: NDArray) -> NDArray:
 def instance_scores(table: NDArray) -> dict[str, float]:
     "Mean average recall and panoptic quality. An instance is a label with at least one pixel."
     iou = iou_of(table)
-    n_true, n_found = table[1:].any(axis=1).sum(), table[:, 1:].any(axis=0).sum()
+    n_true = table[1:].any(axis=1).sum()
+    n_found = table[:, 1:].any(axis=0).sum()
     matched = iou[linear_sum_assignment(iou, maximize=True)]
     recalled = matched[:, None] >= np.arange(50, 100, 5) / 100
     hits = iou[iou > 0.5]  # Above one half, a match is unique.

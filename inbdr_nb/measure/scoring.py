@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..data.datasets import miscs_sections
+from ..data.files import as_path
 from ..data.folders import annotations_in
 from ..data.labelme import section_name
 from ..data.rings import Rings, load_rings
@@ -30,8 +31,10 @@ def by_section(folder: Path) -> dict[str, Path]:
         return {s.image.stem: s.annotation for s in miscs_sections(folder) if s.split != "train"}
     files = annotations_in(folder)
     named = {section_name(path): path for path in files}
-    if not files or len(named) < len(files):
-        raise ValueError(f"{folder} must hold annotations, and only one for each section.")
+    if not files:
+        raise ValueError(f"{folder} holds no results or annotations.")
+    if len(named) < len(files):
+        raise ValueError(f"{folder} holds two annotations of one section; keep one of them.")
     return named
 
 # %% ../../nbs/measure/02_scoring.ipynb #5fb1f934
@@ -40,7 +43,7 @@ def score_files(
     truth: str | Path,  # Its annotation, or a folder of them
 ) -> pd.DataFrame:
     "Every annotated section's scores. `found` is False where there was no result."
-    results, truth = Path(results), Path(truth)
+    results, truth = as_path(results), as_path(truth)
     found = {section_name(results): results} if results.is_file() else by_section(results)
     if truth.is_file():
         true = {section_name(results if results.is_file() else truth): truth}

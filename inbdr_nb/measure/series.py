@@ -13,19 +13,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..data.outlines import N_RAYS
 from ..data.rings import Rings
 from ..data.table import in_units, numbered, ray_widths
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-from ..data.outlines import N_RAYS
 
 # %% ../../nbs/measure/03_series.ipynb #47a29ebc
 def surest_rays(widths_px: NDArray, sd_px: NDArray, n_radii: int) -> NDArray:
     "The rays, well apart, that meet the most rings and with the least doubt."
     doubt = np.nansum(sd_px, axis=0)
     cost = 2 * np.isnan(widths_px).sum(axis=0) + (widths_px == 0).sum(axis=0)
-    cost, reach, chosen = cost + doubt / (doubt.max() + 1), N_RAYS // (2 * n_radii), []
+    cost = cost + doubt / (doubt.max() + 1)
+    reach = N_RAYS // (2 * n_radii)
+    chosen = []
     for _ in range(n_radii):
         chosen.append(cost.argmin())
         cost[(chosen[-1] + np.arange(1 - reach, reach)) % N_RAYS] = np.inf
@@ -53,9 +55,8 @@ def radii_table(
     turns = np.arange(radii) / radii if isinstance(radii, int) else np.divide(radii, 360)
     rays = pd.unique(np.round(turns * N_RAYS).astype(int) % N_RAYS)
     rays = surest_rays(widths, sd, len(rays)) if surest else rays
-    table = pd.concat(
-        [pd.DataFrame(numbered(rings, rings.last_year))] * len(rays), ignore_index=True
-    )
+    years = pd.DataFrame(numbered(rings, rings.last_year))
+    table = pd.concat([years] * len(rays), ignore_index=True)
     table.insert(0, "angle_deg", np.repeat(rays * (360 / N_RAYS), len(rings)))
     lengths = {"width": widths.T[rays].ravel(), "width_sd": sd.T[rays].ravel()}
     um = in_units(lengths, "um", rings.um_per_px or np.nan)

@@ -34,7 +34,8 @@ def smooth(plane: NDArray, rows: float, columns: float) -> NDArray:
 def grain_of(lines: NDArray) -> NDArray:
     "(n_rows, N_DRAFT): by how many rows the lines nearby rise from the column before."
     soft, stride = smooth(lines, 1.2, 0.8), lines.shape[1] // N_DRAFT
-    outward, along = np.gradient(soft, axis=0), (np.roll(soft, -1, 1) - np.roll(soft, 1, 1)) / 2
+    outward = np.gradient(soft, axis=0)
+    along = (np.roll(soft, -1, 1) - np.roll(soft, 1, 1)) / 2
     size = 2 * N_DRAFT, len(lines) // 4
     rise, weight = (
         cv2.resize(x * outward, size, interpolation=cv2.INTER_AREA) for x in (-along, outward)
@@ -90,7 +91,7 @@ def onto_ridge(chart: Chart, path: NDArray) -> NDArray:
         found = ((weights * rows).sum(axis=0) + 0.02 * rough) / (weights.sum(axis=0) + 0.02)
     return gaussian_filter1d(found, 0.6, mode="wrap")
 
-
+# %% ../../nbs/model/13_draft.ipynb #ab1e1376
 def best_in_band(
     rows: NDArray,  # This, the belief and the drift are from `band_between`
     belief: NDArray,

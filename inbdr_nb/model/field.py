@@ -48,7 +48,8 @@ def sample(
         x = np.broadcast_to(angle * (planes.shape[2] / (2 * np.pi)), radii_px.shape)
         y, border = radii_px.clip(0, planes.shape[1] - 1), cv2.BORDER_WRAP
     else:
-        x, y = centre[0] + radii_px * np.cos(angle), centre[1] + radii_px * np.sin(angle)
+        x = centre[0] + radii_px * np.cos(angle)
+        y = centre[1] + radii_px * np.sin(angle)
         border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
     x, y = (np.ascontiguousarray(axis, np.float32) for axis in (x, y))
     read = [cv2.remap(p, x, y, cv2.INTER_LINEAR, None, border, (outside or 0,)) for p in planes]
@@ -82,11 +83,13 @@ def wood_edge(planes: NDArray, centre: NDArray | None) -> NDArray:
 # %% ../../nbs/model/10_field.ipynb #c5f2bf7a
 def ring_slopes(planes: NDArray, centre: NDArray | None, reach_px: float) -> NDArray:
     "(radius, degree) table of how the lines nearby run: their change in log radius per radian."
-    n_bands, n_rays = int(reach_px) // SLOPE_STEP_PX + 2, 720 if centre is None else 1440
+    n_bands = int(reach_px) // SLOPE_STEP_PX + 2
+    n_rays = 720 if centre is None else 1440
     radii = np.arange(SLOPE_STEP_PX * n_bands, dtype=np.float32)[:, None]
     logits = (sample(planes[3:4], centre, np.repeat(radii, n_rays, axis=1))[0] - 128) * LOGIT_STEP
     lines = cv2.GaussianBlur(1 / (1 + np.exp(-logits)), (0, 0), 1.2)
-    outward, sideways = np.gradient(lines, axis=0), np.roll(lines, -1, 1) - np.roll(lines, 1, 1)
+    outward = np.gradient(lines, axis=0)
+    sideways = np.roll(lines, -1, 1) - np.roll(lines, 1, 1)
     along = sideways * (n_rays / (4 * np.pi) / (radii + 1))
 
     def pooled(values: NDArray) -> NDArray:
@@ -112,7 +115,8 @@ def make_field(maps: Maps, centre: NDArray | None, method: Method = DEFAULT) -> 
     "Look at the UNet's maps from the pith. The paper's strips need whole logits, and no slopes."
     guided = method.strip == "guided"
     planes = stack_planes(maps, np.uint8 if guided else np.int16)
-    edge_px, follows = wood_edge(planes, centre), guided and method.walk != "drafted"
+    edge_px = wood_edge(planes, centre)
+    follows = guided and method.walk != "drafted"
     slopes = ring_slopes(planes, centre, edge_px.max()) if follows else np.empty(0)
     return Field(planes, centre, edge_px, slopes, method)
 

@@ -82,7 +82,8 @@ def read_along(view: View, centre: NDArray, radii_px: NDArray, angle_rad: NDArra
 def read_block(view: View, frame: Frame, rows: NDArray) -> NDArray:
     "Some rows of a sheet, averaged from samples about a pixel and a half apart."
     ends = frame.to_radii(rows[[0, -1], None], frame.angle_rad).mean(axis=1) / view.step.mean()
-    down, along = np.ptp(ends) / len(rows), ends[1] * abs(np.diff(frame.angle_rad)[0]) / FINE
+    down = np.ptp(ends) / len(rows)
+    along = ends[1] * abs(np.diff(frame.angle_rad)[0]) / FINE
     angle = between(frame.angle_rad, FINE * int(np.ceil(along / 1.7)))
     radii = frame.to_radii(between(rows, int(np.ceil(down / 1.4)))[:, None], angle)
     size = FINE * len(frame.angle_rad), len(rows)

@@ -58,8 +58,8 @@ class Method:
         clashes = {
             "pith='vote' needs unet='steered'": self.pith == "vote" and self.unet != "steered",
             "regressor='scores' needs strip='guided'": scores and self.strip != "guided",
-            f"regressor={self.regressor!r} needs a strip_encoder": not (
-                scores or self.strip_encoder
+            f"regressor={self.regressor!r} needs a strip_encoder, such as mobilenetv1_100": (
+                self.regressor in ("deeplab", "pixels") and not self.strip_encoder
             ),
             "loss='bce' and regressor='pixels' go together": (self.loss == "bce") != pixels,
             "sheet_widths has five numbers, or none": len(self.sheet_widths) not in (0, 5),

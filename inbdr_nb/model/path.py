@@ -33,15 +33,14 @@ def closed_path(
     sources = np.roll(sources.clip(0, n_rows - 1), -first, axis=1).T.copy()
     columns = np.roll(reward, -first, axis=1).T[:, :, None].astype(np.float32, order="C")
     peaks = reward[:, first] == maximum_filter1d(reward[:, first], 3)
-    starts, tolls = (
-        np.lexsort([-reward[:, first], ~peaks])[:n_tries],
-        np.float32(toll) * rows.astype(np.float32),
-    )
+    starts = np.lexsort([-reward[:, first], ~peaks])[:n_tries]
+    tolls = np.float32(toll) * rows.astype(np.float32)
     totals = [np.where(rows == starts, columns[0], np.float32(-1e6))]
     for source, column in zip(sources[1:], columns[1:], strict=True):
         totals.append(best_reach(totals[-1], tolls).take(source, axis=0) + column)
     winner = best_reach(totals[-1], tolls)[sources[0, starts], np.arange(len(starts))].argmax()
-    path, moves = [starts[winner]], np.abs(np.r_[tolls[:0:-1, 0], tolls[:, 0]])
+    path = [starts[winner]]
+    moves = np.abs(np.r_[tolls[:0:-1, 0], tolls[:, 0]])
     for source, total in zip(np.roll(sources, -1, axis=0)[:0:-1], totals[:0:-1], strict=True):
         end = 2 * n_rows - 1 - source[path[-1]]
         path.append((total[:, winner] - moves[end - n_rows : end]).argmax())

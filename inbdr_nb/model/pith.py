@@ -99,5 +99,6 @@ def largest_pith(maps: Maps) -> tuple[NDArray, NDArray] | None:
     outline = blob(maps.pith > 0)
     if len(outline) < 3:
         return None
-    centre, hull = centroid(outline), cv2.convexHull(outline.astype(np.float32))[:, 0]
+    centre = centroid(outline)
+    hull = cv2.convexHull(outline.astype(np.float32))[:, 0]
     return centre, np.maximum(radii_of(hull, centre, 720), 1)

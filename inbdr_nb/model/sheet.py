@@ -92,7 +92,8 @@ def zoom_for(frame: Frame, crowding: NDArray) -> NDArray:
 
 def zoomed(frame: Frame, zoom: NDArray) -> Frame:
     "The same frame with its rows multiplied, from where that is needed. A tall one is wider too."
-    n_kept, places = 32 * (int(np.argmax(zoom > 1.2)) // 32), np.cumsum(zoom) - zoom / 2
+    n_kept = 32 * (int(np.argmax(zoom > 1.2)) // 32)
+    places = np.cumsum(zoom) - zoom / 2
     n_new = min(32 * int(np.ceil(zoom[n_kept:].sum() / 32)), MAX_ROWS - n_kept)
     new = np.interp(np.linspace(places[n_kept], places[-1], n_new), places, frame.shares)
     n_columns = N_COLUMNS * (1 + (n_kept + n_new > 800))

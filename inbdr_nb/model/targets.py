@@ -41,13 +41,12 @@ def sheet_targets(
     seen: NDArray | bool = True,  # (n_rings, n_columns) where each boundary can be seen
 ) -> NDArray:  # (3, n_rows, n_columns)
     "Soft masks of the pith, the boundaries and the background. A steep line is drawn wider."
-    rows, true_rows = np.arange(n_rows, dtype=np.float32)[:, None], true_rows.astype(np.float32)
+    rows = np.arange(n_rows, dtype=np.float32)[:, None]
+    true_rows = true_rows.astype(np.float32)
     near = np.round(true_rows[1:]) + np.arange(-5, 6, dtype=np.float32)[:, None, None]
     spread = np.hypot(1, 0.35 * np.gradient(true_rows[1:], axis=1)).clip(max=2.2)
-    inside, lines = (
-        (near >= 0) & (near < n_rows) & seen,
-        np.zeros((n_rows, true_rows.shape[1]), np.float32),
-    )
+    inside = (near >= 0) & (near < n_rows) & seen
+    lines = np.zeros((n_rows, true_rows.shape[1]), np.float32)
     places = near[inside].astype(int) * true_rows.shape[1] + np.nonzero(inside)[2]
     np.maximum.at(
         lines.ravel(), places, np.exp(-(((near - true_rows[1:]) / spread)[inside] ** 2) / 2)

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..data.files import write_csv
+from ..data.files import as_path, write_csv
 from .figures import paper_figures
 from .study import Study, run_study
 from .tables import paper_tables
@@ -32,7 +32,7 @@ def reproduce(
     study: Study, out: str | Path, *, seeds: Sequence[int] = (0, 1, 2), device: str | None = None
 ) -> Report:
     "Run or finish a study, and write `scores.csv`, five tables and five figures to `out`."
-    out = Path(out)
+    out = as_path(out)
     scores = run_study(study, out, seeds=seeds, device=device)
     report = Report(scores, paper_tables(scores), paper_figures(study, out, seeds[0], device))
     write_csv(scores, out / "scores.csv")

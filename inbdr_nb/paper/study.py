@@ -33,7 +33,7 @@ from ..train.recipe import Recipe
 from inbdr_nb.train.run import (
     cache_sections,
     claim,
-    digest,
+    data_digest,
     prepare_sections,
     rehearse,
     train_regressor,
@@ -99,11 +99,13 @@ def rings_by(model: RingModel, section: Section, *, give_pith: bool = False) -> 
     except NoStemError:
         return no_rings(truth).with_image(section.image)
 
-
+# %% ../../nbs/paper/01_study.ipynb #06526c0c
 def mask_overlaps(unet: nn.Module, section: Section, reduction: int) -> dict[str, float]:
     "The first stage alone: the IoU of each of its three masks with its training target."
-    truth, view = truth_of(section), reduced_view(read_picture(section.image), reduction)
-    maps, (height, width) = segment(unet, view.pixels), view.pixels.shape[:2]
+    truth = truth_of(section)
+    view = reduced_view(read_picture(section.image), reduction)
+    maps = segment(unet, view.pixels)
+    height, width = view.pixels.shape[:2]
     outlines = [view.from_full(outline) for outline in truth.boundaries]
     true = (
         draw_targets(view.from_full(truth.centre), outlines, max(height, width))[
@@ -136,12 +138,13 @@ def folder_of(out: Path, seed: int, group: Sequence[str]) -> Path:
     "Where a group's models are, a folder for each variant."
     return out / f"seed_{seed}" / "+".join(group)
 
-
+# %% ../../nbs/paper/01_study.ipynb #e3843f6e
 def run_group(
     study: Study, group: tuple[str, ...], seed: int, out: Path, device: torch.device
 ) -> pd.DataFrame:
     "Train and score one group's variants, but for those that are done."
-    folder, work = folder_of(out, seed, group), folder_of(out / "work", seed, group)
+    folder = folder_of(out, seed, group)
+    work = folder_of(out / "work", seed, group)
     recipes = {name: recipe.changed(seed=seed) for name, recipe in study.variants(group).items()}
     if to_do := [name for name in recipes if not (folder / f"{name}.csv").exists()]:
         first, train = study.paper.changed(seed=seed), study.of(group, "train")
@@ -176,7 +179,7 @@ def run_study(
     if not (Path(out) / "work" / "plan.json").exists():
         rehearse(study.paper)
         rehearse(study.inbd)
-    data = digest([*study.sections, *study.unseen])
+    data = data_digest([*study.sections, *study.unseen])
     claim(Path(out), {"data": data, "paper": asdict(study.paper), "inbd": asdict(study.inbd)})
     chosen = choose_device(device)
     runs = [

@@ -13,6 +13,7 @@ import numpy as np
 import pooch
 
 from ..data.datasets import cache_folder
+from ..data.files import as_path
 from ..explore.grow import grow_stem
 
 # %% ../../nbs/teach/01_sections.ipynb #22d7b4f3
@@ -50,10 +51,10 @@ def lesson_image(which: str | Path = "simulated") -> Path:
         except (OSError, ValueError) as error:
             print(f"The {which} could not be downloaded ({type(error).__name__}).")
     elif which != "simulated":
-        if not Path(which).is_file():
+        if not as_path(which).is_file():
             raise FileNotFoundError(f"There is no file {str(which)!r} in {Path.cwd()}; upload it.")
         print(f"This is your own section, {Path(which).name}.")
-        return Path(which)
+        return as_path(which)
     file = lesson_folder("section") / "simulated.jpg"
     if not file.exists():
         traits = {"cell_px": 6, "eccentricity": 0.5, "wedging": 0.3, "damage": 3}

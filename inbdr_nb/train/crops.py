@@ -65,7 +65,8 @@ def keep(array: NDArray, cache: Path) -> Path:
 
 def lost_mask(rings: Rings, view: View) -> NDArray | None:
     "Where a view shows none of the wood that the outlines enclose; None if it shows it all."
-    last, lost = rings.boundaries[-1], np.zeros(view.pixels.shape[:2], np.uint8)
+    last = rings.boundaries[-1]
+    lost = np.zeros(view.pixels.shape[:2], np.uint8)
     for outline in exclusions_of(rings.other_shapes):
         cv2.fillPoly(lost, [view.from_full(outline).round().astype(np.int32)], (255,))
     if (last < -2).any() or (last > np.array(rings.shape[::-1]) + 1).any():
@@ -105,7 +106,8 @@ def recolour(rgb: NDArray, rng: Generator) -> NDArray:
     grey = np.full((3, 3), 1 / 3)
     saturation = 0 if rng.random() < 0.07 else rng.uniform(0.6, 1.3)
     mix = grey + saturation * (np.eye(3) + rng.normal(0, 0.12, (3, 3))) @ (np.eye(3) - grey)
-    contrast, level = log_uniform(rng, 0.55, 1.35), float(rgb[::8, ::8].mean())
+    contrast = log_uniform(rng, 0.55, 1.35)
+    level = float(rgb[::8, ::8].mean())
     shift = level * (rng.uniform(0.65, 1.15) - contrast) + saturation * rng.normal(0, 5, 3)
     return cv2.transform(rgb, np.c_[contrast * mix, shift])
 
@@ -132,7 +134,8 @@ def choose_view(
     # A few rich crops are as coarse as the first look, in which the stem is found.
     coarse = rich and rng.random() < 0.1
     zoom = log_uniform(rng, 0.28, 0.6) if coarse else log_uniform(rng, 0.65 if rich else 0.8, 1.25)
-    turn, stretch = rng.uniform(0, 2 * np.pi), np.exp(rng.normal(0, 0.06 * rich))
+    turn = rng.uniform(0, 2 * np.pi)
+    stretch = np.exp(rng.normal(0, 0.06 * rich))
     rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
     linear = zoom * rotation * [stretch * rng.choice([-1, 1]), 1 / stretch]
     if rich:

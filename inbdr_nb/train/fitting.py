@@ -64,7 +64,7 @@ class FreshEpoch(Callback):
     def before_train(self) -> None:
         self.learn.dls.train.dataset.epoch = self.learn.epoch
 
-
+# %% ../../nbs/train/04_fitting.ipynb #995a2e56
 class RingLearner(Learner):
     "A `Learner` for either stage, on the device where its network already is."
 
@@ -80,7 +80,8 @@ class RingLearner(Learner):
         device = next(model.parameters()).device
         cbs = [FreshEpoch(), *cbs, *hardware_callbacks(device)]
         super().__init__(DataLoaders(*loaders, device=device), model, cbs=cbs, **options)
-        self.n_busy, self.precision = n_busy, quick_cpu(device) if dense else nullcontext()
+        self.n_busy = n_busy
+        self.precision = quick_cpu(device) if dense else nullcontext()
 
     def fit(self, *args: Any, **options: Any) -> None:
         # Not a callback: fastai skips `after_fit` when a run is interrupted.

@@ -48,7 +48,7 @@ def one_thread(worker: int) -> None:
     "Start a loader worker: there is one per core, so it must not start threads of its own."
     cv2.setNumThreads(0)
 
-
+# %% ../../nbs/train/03_hardware.ipynb #9df9c2a3
 def in_workers(job: Callable[[Any], Any], items: Sequence[Any], n_workers: int) -> Iterator[Any]:
     "The job's result for each item, in order, from that many processes."
     items_as_data: Any = items
@@ -86,7 +86,8 @@ class Share(Sampler[int]):
     "This process's items of an epoch, which is topped up to a whole number of batches."
 
     def __init__(self, dataset: Any, batch_size: int) -> None:
-        self.dataset, self.n_items = dataset, -(-len(dataset) // batch_size) * batch_size
+        self.dataset = dataset
+        self.n_items = -(-len(dataset) // batch_size) * batch_size
 
     def __len__(self) -> int:
         return self.n_items // n_processes()

@@ -7,6 +7,7 @@ __all__ = ['PAPER_RECIPE', 'PRESETS', 'Recipe', 'quick']
 
 # %% ../../nbs/train/00_recipe.ipynb #51d8124f
 from dataclasses import asdict, dataclass, replace
+from difflib import get_close_matches
 from typing import Any, Literal, Self
 
 from ..model.method import DEFAULT, INBD, PAPER, Method, check_settings
@@ -59,10 +60,18 @@ class Recipe:
 
     def changed(self, **settings: Any) -> Self:
         "A copy with other values for any of its own settings, or its method's."
+        if unknown := sorted(settings.keys() - self.settings().keys()):
+            like = ", ".join(get_close_matches(unknown[0], self.settings(), cutoff=0.5))
+            hint = f"perhaps {like}" if like else "`inbdr train --list-settings` shows them"
+            raise ValueError(f"{unknown[0]!r} is not a setting; {hint}.")
         of_method = {name: settings.pop(name) for name in asdict(self.method) if name in settings}
-        if unknown := sorted(settings.keys() - (asdict(self).keys() - {"method"})):
-            raise ValueError(f"{unknown[0]!r} is not a setting of Recipe or Method.")
-        return replace(self, method=replace(self.method, **of_method), **settings)
+        method = replace(self.method, **of_method) if of_method else self.method
+        return replace(self, method=method, **settings)
+
+    def settings(self) -> dict[str, Any]:
+        "Every setting's value: the method's, then its own."
+        own = asdict(self)
+        return own.pop("method") | own
 
 # %% ../../nbs/train/00_recipe.ipynb #dfb5a18c
 PAPER_RECIPE = Recipe(

@@ -29,12 +29,13 @@ def strip_loss(prediction: Prediction, truth: Tensor, method: Method) -> Tensor:
     if method.loss == "bce":
         return losses.inside_loss(prediction.scores, truth)
     unit = 1 if method.normalised else method.n_samples / 2
-    boundary, scale, true = unit * prediction.boundary, unit * prediction.scale, unit * truth
-    if method.loss in ("l1", "l2"):
-        loss = (losses.l1_loss if method.loss == "l1" else losses.l2_loss)(boundary, true)
+    boundary = unit * prediction.boundary
+    scale = unit * prediction.scale
+    true = unit * truth
+    if method.loss in losses.DISTANCE_LOSSES:
+        loss = losses.DISTANCE_LOSSES[method.loss](boundary, true)
     else:
-        likelihood = losses.laplace_loss if method.loss == "laplace" else losses.gaussian_loss
-        loss = likelihood(boundary, scale, true)
+        loss = losses.LIKELIHOODS[method.loss](boundary, scale, true)
     if method.regressor == "scores":
         return losses.position_loss(prediction.scores, truth) + 0.3 * loss
     return loss
@@ -53,7 +54,8 @@ def side_by_side(
 # %% ../../nbs/train/08_regression.ipynb #363e7b27
 def regression_loss(predictions: list[Prediction], targets: list[Target]) -> Tensor:
     "The mean over a batch. Each ring counts once, however long it is."
-    pairs, method = side_by_side(predictions, targets), targets[0].grid.method
+    pairs = side_by_side(predictions, targets)
+    method = targets[0].grid.method
     return torch.stack([strip_loss(p, truth, method) for p, truth in pairs]).mean()
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..data.datasets import Section, find_sections
+from ..data.files import as_path
 from ..data.labelme import section_name
 from ..measure.metrics import evaluate
 from ..measure.scoring import no_rings
@@ -95,8 +96,9 @@ def retrain(
     "Fine-tune a model on corrected sections, and compare it with the old on one left out."
     corrected = [s for s in find_sections(folder) if s.split != "test" and is_corrected(s)]
     train, held = leave_one_out(corrected, held_out)
-    tuned, out = load_model(model, device=device), Path(out)
-    recipe, place = replace(recipe, method=tuned.method), next(tuned.parameters()).device
+    tuned, out = load_model(model, device=device), as_path(out)
+    recipe = replace(recipe, method=tuned.method)
+    place = next(tuned.parameters()).device
     plan = {"data": f"{len(train)} sections, sha256 {data_digest(train)}", "recipe": asdict(recipe)}
     plan |= {"networks": "the UNets", "start_from": {"name": tuned.name, **tuned.about}}
     work, before = claim(out, plan), scores_on(held, tuned)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Parts', 'prepare_stem', 'prepare_sections', 'train_unet', 'train_sheet_unet', 'cache_sections', 'train_regressor',
-           'claim', 'data_digest', 'rehearse', 'train_model']
+           'claim', 'data_digest', 'rehearse', 'method_from', 'train_model']
 
 # %% ../../nbs/train/09_run.ipynb #3cfd823b
 import hashlib
@@ -23,8 +23,9 @@ from torch import nn
 from tqdm.auto import tqdm
 
 from ..data.datasets import Section, find_sections, split_sections
-from ..data.files import replacing
+from ..data.files import as_path, replacing
 from ..data.sim.stem import simulate_folder
+from ..model.method import DEFAULT, Method
 from ..model.networks import make_regressor, make_sheet_unet, make_unet
 from ..model.regressor import Regressor
 from ..model.weights import RingModel, load_model, place
@@ -83,7 +84,7 @@ def train_unet(
     fit_resumably(learn, recipe.unet_epochs, lr=rates, checkpoint=checkpoint, recipe=recipe)
     return unet
 
-
+# %% ../../nbs/train/09_run.ipynb #b8a9b240
 def train_sheet_unet(
     parts: Parts,
     recipe: Recipe,
@@ -94,11 +95,12 @@ def train_sheet_unet(
     "The sheet's UNet, if the method has one."
     torch.manual_seed(recipe.seed)
     if (unet := unet or make_sheet_unet(recipe.method)) is not None:
-        learn, rates = sheet_learner(place(unet, device), *parts, recipe), [recipe.sheet_lr]
+        learn = sheet_learner(place(unet, device), *parts, recipe)
+        rates = [recipe.sheet_lr]
         fit_resumably(learn, recipe.sheet_epochs, lr=rates, checkpoint=checkpoint, recipe=recipe)
     return unet
 
-
+# %% ../../nbs/train/09_run.ipynb #a92ad911
 def cache_sections(
     unet: nn.Module, parts: Parts, recipe: Recipe, folder: Path
 ) -> tuple[list[Cached], list[Cached]]:
@@ -161,6 +163,16 @@ def rehearse(recipe: Recipe) -> None:
     make_unet(recipe.method, pretrained=recipe.pretrained)
     make_regressor(recipe.method, pretrained=recipe.pretrained)
 
+# %% ../../nbs/train/09_run.ipynb #e5f82928
+def method_from(start: Method, wanted: Method) -> Method:
+    "The method for a run that begins with a model's weights: that model's, unless one was chosen."
+    if wanted is DEFAULT:
+        return start
+    fixed = asdict(start) | {"loss": wanted.loss, "normalised": wanted.normalised}
+    if clashes := [name for name, value in asdict(wanted).items() if value != fixed[name]]:
+        raise ValueError(f"A saved model cannot carry on with another {', '.join(clashes)}.")
+    return wanted
+
 # %% ../../nbs/train/09_run.ipynb #7ad40826
 def train_model(
     out: str | Path,  # Gets the model, and checkpoints under `work/`
@@ -171,7 +183,7 @@ def train_model(
     device: str | None = None,
 ) -> RingModel:
     "Train every network and save them. Called again, it carries on from the last checkpoint."
-    out, recipe, chosen = Path(out), recipe or Recipe(), join(device)
+    out, recipe, chosen = as_path(out), recipe or Recipe(), join(device)
     sections = [section for section in find_sections(*data) if section.split != "test"]
     if data and not sections:
         raise ValueError("These are all test sections, and none may be trained on.")
@@ -180,12 +192,16 @@ def train_model(
     )
     start = None if start_from is None else load_model(start_from, device=chosen)
     if start:
-        recipe = replace(recipe, method=start.method, pretrained=False)
-    plan, say = {"data": source, "recipe": asdict(recipe)}, print if rank() == 0 else str
+        recipe = replace(recipe, method=method_from(start.method, recipe.method), pretrained=False)
+    plan = {"data": source, "recipe": asdict(recipe)}
+    say = print if rank() == 0 else str
     plan |= {"start_from": {"name": start.name, **start.about}} if start else {}
     if not (out / "work" / "regressor.pt").exists():
         rehearse(recipe)
     work = claim(out, plan)
+    if (out / "model.json").exists():
+        say(f"{out} is trained already. After a change to the code, choose a new folder.")
+        return load_model(out, device=chosen)
     say(f"Preparing {source.split(',')[0]} in {work}")
     parts = prepare_sections(sections, recipe, work)
     say(f"Stage 1 of 2: the {'two UNets' if recipe.method.sheet_widths else 'UNet'}")

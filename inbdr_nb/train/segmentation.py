@@ -36,10 +36,8 @@ def crop_loaders(
     kind: type[Crops], parts: Sequence[Sequence[Example]], n_crops: int, batch: int, recipe: Recipe
 ) -> list[Loader]:
     "Loaders for the training and the validation examples. The latter's crops never change."
-    crops, fixed = (
-        kind(parts[0], n_crops, recipe),
-        kind(parts[1], max(n_crops // 32, batch), recipe),
-    )
+    crops = kind(parts[0], n_crops, recipe)
+    fixed = kind(parts[1], max(n_crops // 32, batch), recipe)
     options = {"num_workers": spare_cores(), "pin_memory": torch.cuda.is_available()}
     return [
         Loader(crops, my_share(batch), sampler=Share(crops, batch), **options),

@@ -53,15 +53,18 @@ def look_at_sheet(
     pixels, scale = detail_of(example)
     frame, radii = rough_frame(example, scale, rng)
     sheet = look_closely(unet, read_picture(recolour(refocus(pixels, rng), rng)), frame)
-    field, rows = make_field(sheet.maps, None, method), sheet.frame.to_rows(radii, angles(768))
+    field = make_field(sheet.maps, None, method)
+    rows = sheet.frame.to_rows(radii, angles(768))
     return field, np.array([resample(line, n_points(field)) for line in rows])
 
-
+# %% ../../nbs/train/06_starts.ipynb #8b5a1748
 def look_at_picture(
     unet: nn.Module, example: Example, rng: Generator, recipe: Recipe
 ) -> tuple[Field, NDArray]:
     "The same for a method without a sheet. Rich augmentation varies the picture first."
-    pixels, rich, method = np.load(example.file), recipe.augmentation == "rich", recipe.method
+    pixels = np.load(example.file)
+    rich = recipe.augmentation == "rich"
+    method = recipe.method
     picture = read_picture(recolour(sharpen(pixels, rng), rng) if rich else pixels)
     zoom = log_uniform(rng, 0.8, 1.2) if rich else 1
     if method.reduction:
@@ -110,7 +113,8 @@ def random_arc(rng: Generator, n_angles: int) -> NDArray:
 
 def wobble(radii_px: NDArray, ring: int, rng: Generator) -> NDArray:
     "A true boundary with the faults of a predicted one: a wobble, and an arc on a wrong ring."
-    size, wave = rng.uniform(0, 0.8), waves(rng, 1, lobes=log_uniform(rng, 2, 30))[0]
+    size = rng.uniform(0, 0.8)
+    wave = waves(rng, 1, lobes=log_uniform(rng, 2, 30))[0]
     start = radii_px[ring] + size * resample(wave, radii_px.shape[1])
     if ring == 0:
         start = start * (rng.uniform(0.3, 1.15) if rng.random() < 0.3 else 1)

@@ -108,12 +108,11 @@ class Strips(Dataset):
 
     def __getitem__(self, slot: int) -> tuple[Tensor, Target]:
         recipe, (number, step) = self.recipe, self.schedule(slot)
-        rng, rich = (
-            np.random.default_rng([recipe.seed, self.epoch, slot]),
-            recipe.augmentation == "rich",
-        )
+        rng = np.random.default_rng([recipe.seed, self.epoch, slot])
+        rich = recipe.augmentation == "rich"
         index, ring = self.starts[number % len(self.starts)]
-        field, radii = self.field_for(self.sections[index], step), self.sections[index].radii_px
+        field = self.field_for(self.sections[index], step)
+        radii = self.sections[index].radii_px
         step = step if slot in self.walks else 0
         if self.numbered:  # A walk that has reached the bark begins again at the pith.
             ring = (ring + step) % (len(radii) - 1)

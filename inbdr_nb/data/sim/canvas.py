@@ -58,7 +58,8 @@ class Canvas:
         self.rgb = np.ones((3, self.size, self.size), np.float32)
         self.vessels: NDArray | None = None  # Bytes: how much of each pixel is an open vessel
         self.y, self.x = np.indices((self.size, self.size), np.float32)
-        dx, dy = self.x - float(growth.centre[0]), self.y - float(growth.centre[1])
+        dx = self.x - float(growth.centre[0])
+        dy = self.y - float(growth.centre[1])
         self.radius, angle = cv2.cartToPolar(dx, dy)
         self.turn = angle / (2 * np.pi)
         self.column = self.turn * N_ANGLES
@@ -83,7 +84,7 @@ class Canvas:
         if self.vessels is not None:
             self.vessels *= np.less(gone, 0.5)
 
-
+# %% ../../../nbs/data/sim/02_canvas.ipynb #b0b64ac3
 def around(canvas: Canvas, curve: NDArray) -> NDArray:
     "Spread a curve with one value per angle over the picture."
     return lookup(curve[None], np.zeros_like(canvas.column), canvas.column)

@@ -27,7 +27,8 @@ def radial_split(canvas: Canvas, width_px: float) -> NDArray:
     "The outline of a crack that opens towards the bark or towards the pith."
     rng, along = canvas.rng, np.linspace(0, 1, 40)
     column = rng.integers(N_ANGLES)
-    start, end = rng.choice([0, rng.uniform(0.1, 0.8)]), rng.choice([1.1, rng.uniform(0.2, 1)])
+    start = rng.choice([0, rng.uniform(0.1, 0.8)])
+    end = rng.choice([1.1, rng.uniform(0.2, 1)])
     radius = (start + (end - start) * along) * canvas.growth.radii_px[-1, column]
     wander = np.cumsum(rng.normal(0, 0.8, 40)) / (radius + 20)
     spine = position(canvas, radius, ANGLES_RAD[column] + wander)
@@ -123,7 +124,7 @@ def stain_disc(canvas: Canvas) -> None:
         rot = core * np.exp(0.5 * clouds(canvas, 14) + 0.3 * clouds(canvas, 4))
         canvas.tint(brown**3, ramp(rot, 0.2, 0.8))
 
-
+# %% ../../../nbs/data/sim/05_damage.ipynb #787f58ef
 def roughen(canvas: Canvas) -> None:
     "A face that was sawn and not sanded: torn fibres, and grooves as close as the rings."
     rng = canvas.rng

@@ -66,7 +66,8 @@ def yearly_widths(rng: Generator, n_rings: int, *, shrub: bool) -> NDArray:
 
 def flutes(rng: Generator, n_rings: int, *, shrub: bool) -> NDArray:
     "Factors for grooves: narrow sectors that grow slowly from some year on, as behind a wound."
-    factors, age = np.ones((n_rings, N_ANGLES)), np.linspace(0, 1, n_rings)[:, None]
+    factors = np.ones((n_rings, N_ANGLES))
+    age = np.linspace(0, 1, n_rings)[:, None]
     for _ in range(rng.choice([0, 0, 1, 4] if shrub else [0, 0, 0, 2])):
         width = log_uniform(rng, 0.06, 0.35)
         away = np.angle(np.exp(1j * (ANGLES_RAD - rng.uniform(0, 7)))) / width
@@ -79,7 +80,8 @@ def flutes(rng: Generator, n_rings: int, *, shrub: bool) -> NDArray:
 def lopsidedness(rng: Generator, n_rings: int, *, shrub: bool, dwarf: bool = False) -> NDArray:
     "(n_rings, N_ANGLES) factors on each ring's width; 0 where a wedging ring is absent."
     wild = rng.uniform(0.3, 1.7) if shrub else rng.uniform(0.3, 1.2)
-    age, side = np.linspace(0.4, 1.1, n_rings)[:, None], np.cos(ANGLES_RAD - rng.uniform(0, 7))
+    age = np.linspace(0.4, 1.1, n_rings)[:, None]
+    side = np.cos(ANGLES_RAD - rng.uniform(0, 7))
     lean = (rng.uniform(0.4, 1) if dwarf else wild * rng.uniform(0, 0.5)) * side
     broad = remember(waves(rng, n_rings, lobes=rng.uniform(1.5, 3)), rng.uniform(0.4, 0.95))
     lobes = log_uniform(rng, 5, 22)

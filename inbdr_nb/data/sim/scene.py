@@ -21,7 +21,9 @@ def lettering(canvas: Canvas, n_words: int) -> NDArray:
     for _ in range(n_words):
         word = "".join(rng.choice(list("ABCLNOS0123689"), rng.integers(1, 5)))
         corner = (canvas.size * rng.uniform(0.05, 0.85, 2)).astype(int).tolist()
-        font, height, pen = int(rng.integers(8)), rng.uniform(0.6, 2), int(rng.integers(1, 4))
+        font = int(rng.integers(8))
+        height = rng.uniform(0.6, 2)
+        pen = int(rng.integers(1, 4))
         cv2.putText(mask, word, corner, font, height, (255,), pen, cv2.LINE_AA)
     return mask.astype(np.float32) / 255
 
@@ -30,7 +32,8 @@ def add_clutter(canvas: Canvas, outside: NDArray) -> None:
     "Labels, rulers, planks and round lids beside the stem."
     rng = canvas.rng
     for _ in range(rng.integers(1, 6)):
-        middle, tilt = canvas.size * rng.random(2), np.exp(1j * rng.uniform(0, 7))
+        middle = canvas.size * rng.random(2)
+        tilt = np.exp(1j * rng.uniform(0, 7))
         length, width = log_uniform(rng, 30, 700), log_uniform(rng, 15, 120)
         corners = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
         if rng.random() < 0.3:

@@ -39,7 +39,8 @@ TRAITS = {  # The range among species, and the log spread among the specimens of
 
 def draw_traits(species: int, specimen: int) -> dict[str, float]:
     "One tree's anatomy."
-    shared, own = np.random.default_rng(species), np.random.default_rng([species, specimen, 1])
+    shared = np.random.default_rng(species)
+    own = np.random.default_rng([species, specimen, 1])
     return {
         name: log_uniform(shared, low, high) * float(np.exp(own.normal(0, spread)))
         for name, (low, high, spread) in TRAITS.items()
@@ -48,7 +49,9 @@ def draw_traits(species: int, specimen: int) -> dict[str, float]:
 # %% ../../../nbs/data/sim/08_species.ipynb #85232974
 def draw_vessels(wood: dict[str, float], rng: Generator, side_um: float, n_px: int) -> NDArray:
     "A mask of lumina. A chain that would run into another is left out."
-    mask, taken, step = np.zeros((n_px, n_px), np.uint8), np.empty((0, 3)), side_um / n_px
+    mask = np.zeros((n_px, n_px), np.uint8)
+    taken = np.empty((0, 3))
+    step = side_um / n_px
     chain_um2 = wood["per_group"] * wood["vessel_um"] ** 2 * np.pi / 4
     for x, y in rng.uniform(
         0, side_um, (int(2 * wood["vessel_share"] * side_um**2 / chain_um2), 2)
@@ -119,7 +122,8 @@ def simulate_wood(
     um_per_px: float = 4,
 ) -> Micrograph:
     "A stained cross section of a hardwood. The same arguments always give the same one."
-    side_um, n_px = size_px * um_per_px, size_px * int(np.ceil(um_per_px / 2.8))
+    side_um = size_px * um_per_px
+    n_px = size_px * int(np.ceil(um_per_px / 2.8))
     if not (size_px >= 16 and um_per_px > 0 and n_px <= 4096 and side_um <= 8000):
         raise ValueError(f"{size_px} px at {um_per_px} µm/px: give 16 to 4096 px, up to 8 mm wide.")
     slide = np.random.default_rng([species, specimen, 2])

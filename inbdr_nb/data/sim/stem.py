@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..datasets import Section
-from ..files import replacing
+from ..files import as_path, replacing
 from ..labelme import as_shape
 from ..rings import Rings
 from .canvas import Canvas, stroke
@@ -105,7 +105,8 @@ def simulate_stem(
     habit = {"shrub": kind in ("thin", "dwarf"), "dwarf": kind == "dwarf"}
     growth = grow(rng, painted_px, n_rings or draw_age(rng, kind, painted_px), **habit)
     canvas = Canvas(growth, rng, None if species is None else np.random.default_rng(species))
-    lost, zoom = paint_stem(canvas, kind, partial=partial), size_px / painted_px
+    lost = paint_stem(canvas, kind, partial=partial)
+    zoom = size_px / painted_px
     image, shift = photograph(canvas, size_px), (zoom - 1) / 2
     centre, shape = zoom * growth.centre + shift, (size_px, size_px)
     rings = Rings.from_radii(centre, zoom * growth.radii_px, shape=shape)
@@ -126,7 +127,7 @@ def simulate_folder(
 
     def write(seed: int) -> Section:
         name = f"{'partial_' * partial}{kind or 'stem'}_{size_px}px_{seed:06}"
-        image = Path(folder) / f"{name}.jpg"
+        image = as_path(folder) / f"{name}.jpg"
         section = Section(image, image.with_suffix(".rings.json"), "simulated")
         if not (image.exists() and section.annotation.exists()):
             simulate_stem(seed, kind=kind, size_px=size_px, partial=partial).save(image)

@@ -74,7 +74,8 @@ def cell_walls(canvas: Canvas, files: NDArray, cell_px: float, wall: NDArray | f
     rows = np.abs(canvas.since) / (cell_px * rng.uniform(0.7, 1.4))
     rows += stagger * np.minimum(rows, 1) + rng.uniform(0, 0.3) * clouds(canvas, 2 * cell_px)
     row = np.floor(rows)
-    across, along = np.abs(2 * (files - whole) - 1), np.abs(2 * (rows - row) - 1)
+    across = np.abs(2 * (files - whole) - 1)
+    along = np.abs(2 * (rows - row) - 1)
     edge = np.maximum(across, along * rng.uniform(0.7, 1))
     each = rng.standard_normal(4096, np.float32)
     own = each[(index * 37 + row.astype(np.int32) * 101 + canvas.ring.astype(np.int32)) & 4095]
