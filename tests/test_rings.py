@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import shapely
 import tifffile
 from PIL import Image
 from skimage.measure import points_in_poly
@@ -15,7 +16,7 @@ from skimage.segmentation import find_boundaries
 from inbdr_nb import Rings, evaluate, load_rings
 from inbdr_nb.data.outlines import area, paint_nested
 from inbdr_nb.data.sim.growth import grow
-from inbdr_nb.measure.metrics import contingency, overlaps
+from inbdr_nb.measure.metrics import contingency, distances_to, overlaps
 
 
 def random_rings(seed, n_rings=7):
@@ -174,3 +175,11 @@ def test_counting_runs_gives_the_table_that_counting_pixels_does(seed):
     table = overlaps(found, truth)
     assert table.sum() == expected.sum()
     assert np.array_equal(table[: len(expected), : expected.shape[1]], expected)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_distances_to_an_outline_are_shapelys(seed):
+    points, outline = (random_rings(seed + k).boundaries[4] for k in (0, 1))
+    outline = outline[:: 1 + 40 * seed]
+    expected = shapely.distance(shapely.points(points), shapely.LinearRing(outline))
+    assert distances_to(outline, points) == pytest.approx(expected, abs=0.02)

@@ -54,8 +54,8 @@ def convex_islands(
             fits &= np.bincount(labels[cores], minlength=len(fits) + 1)[1:] > 0
         labels = keep(labels, fits)
         solidity = region_table(labels)["solidity"].to_numpy()
-        found |= np.r_[False, solidity >= (SOLID if step < len(levels) else loose)][labels]
-    return pieces_of(found)[0]
+        found |= np.r_[False, solidity >= (SOLID if step < len(levels) else loose)].take(labels)
+    return cv2.connectedComponents(found.view(np.uint8), connectivity=4)[1]
 
 # %% ../../nbs/anatomy/03_cells.ipynb #3c0e4dd9
 def mser_regions(grey: NDArray, min_area_px: float = 20) -> list[NDArray]:

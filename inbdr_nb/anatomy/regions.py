@@ -96,13 +96,16 @@ def pieces_of(
     max_side_px: float = np.inf,  # Of the box round a piece
 ) -> tuple[NDArray, NDArray]:
     "The label map of a mask's 4-connected pieces, and which fit and are clear of the frame."
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
-    _, _, width, height, area = stats.T
-    fits = (area >= min_area_px) & (np.maximum(width, height) <= max_side_px)
-    fits[labels[[0, -1]]] = fits[labels[:, [0, -1]]] = False
-    return labels, fits[1:]
+    n_labels, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    region, row, first, last = runs_of(labels)  # Quicker than OpenCV's own statistics
+    starts = np.searchsorted(region, np.arange(n_labels - 1))
+    low = np.minimum.reduceat(np.c_[row, first], starts)
+    high = np.maximum.reduceat(np.c_[row, last], starts)
+    clear = ((low > 0) & (high + 1 < mask.shape)).all(axis=1)
+    large = np.bincount(region, last - first + 1) >= min_area_px
+    return labels, clear & large & ((high - low).max(axis=1) + 1 <= max_side_px)
 
 
 def keep(labels: NDArray, wanted: NDArray) -> NDArray:
     "The label map with only the wanted regions, numbered from 1 again."
-    return np.r_[0, np.cumsum(wanted) * wanted].astype(np.int32)[labels]
+    return np.r_[0, np.cumsum(wanted) * wanted].astype(np.int32).take(labels)

@@ -58,12 +58,8 @@ def tiled_lumina(
         tile = grey[y0 : top + tile_px + margin, x0 : left + tile_px + margin]
         table = region_table(label_lumina(tile, wall, glass, max_side_px))
         table[["x", "y"]] = (table[["x", "y"]] + [x0, y0]).round(6)
-        tables.append(
-            table[
-                (table["x"] // tile_px == left // tile_px)
-                & (table["y"] // tile_px == top // tile_px)
-            ]
-        )
+        own = (table[["x", "y"]] // tile_px * tile_px == [left, top]).to_numpy().all(axis=1)
+        tables.append(table.loc[own])
     return pd.concat(tables).sort_values(["y", "x"], ignore_index=True)
 
 # %% ../../nbs/anatomy/06_vessels.ipynb #6dadbeaf

@@ -147,15 +147,17 @@ def log_likelihoods(
     )
     covariance[0, 0] += 10
     values, vectors = np.linalg.eigh(covariance)
-    whiten = vectors / np.sqrt(values) @ vectors.T
+    whiten = (vectors / np.sqrt(values) @ vectors.T).astype(np.float32)
     logs = log_widths(known.to_numpy(float))
     weather = np.interp(true_years[:, None] - [[0], [1]], signal.index, signal, left=0, right=0)
     scores = []
     for response in RESPONSES:
         expected = np.log((held * np.exp(response * weather)).sum(axis=1) + 0.1)
-        left = ((logs - logs.mean() - expected) @ whiten) ** 2
+        left = ((logs - logs.mean() - expected).astype(np.float32) @ whiten) ** 2
         # Student's t with five degrees of freedom
-        scores += [-(3 * np.log1p(left / (5 * sd**2)) + np.log(sd)).sum(axis=1) for sd in NOISES]
+        for sd in NOISES.tolist():
+            surprise = np.log(5 * sd**2 + left).sum(axis=1, dtype=float)
+            scores.append(5 * len(known) * np.log(sd) - 3 * surprise)
     return np.asarray(logsumexp(scores, axis=0))
 
 # %% ../../nbs/measure/04_dating.ipynb #154fda08

@@ -55,12 +55,18 @@ def adapted_rand_error(table: NDArray) -> float:
 
 # %% ../../nbs/measure/01_metrics.ipynb #d7831b57
 def distances_to(outline: NDArray, points: NDArray) -> NDArray:
-    "How far each point lies from a closed outline, to within a twentieth of a pixel."
-    closed = np.vstack([outline, outline[:1]])
-    along = np.r_[0, np.cumsum(np.hypot(*np.diff(closed, axis=0).T))]
-    stops = np.arange(0, along[-1] + 0.1, 0.1)
-    dense = np.stack([np.interp(stops, along, axis) for axis in closed.T], axis=1)
-    return np.asarray(KDTree(dense, balanced_tree=False, compact_nodes=False).query(points)[0])
+    "How far each point lies from a closed outline: from the two edges at its nearest corner."
+    closed = np.vstack([outline, outline[:1]]) @ [1, 1j]
+    along = np.r_[0, np.cumsum(np.abs(np.diff(closed)))]
+    stops = np.union1d(along.round(6), np.arange(0, along[-1], 2))  # So that no edge is long
+    stops = stops[:-1] if len(stops) > 1 else stops
+    corners = np.interp(stops, along, closed)
+    tree = KDTree(np.c_[corners.real, corners.imag], balanced_tree=False, compact_nodes=False)
+    nearest = np.asarray(tree.query(points)[1])
+    offset = points @ [1, 1j] - corners[nearest]
+    edges = corners.take(nearest + np.array([[-1], [1]]), mode="wrap") - corners[nearest]
+    share = (offset * edges.conj()).real / (np.abs(edges) ** 2 + 1e-12)
+    return np.abs(offset - share.clip(0, 1) * edges).min(axis=0)
 
 
 def calibration(
