@@ -5,6 +5,7 @@ answer is then replaced by the true one, so that the walk takes as many steps as
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -13,6 +14,7 @@ import torch
 from timing import outlines
 
 from inbdr_nb import detect_rings, load_rings
+from inbdr_nb.data.outlines import centroid
 from inbdr_nb.model.method import INBD, PAPER
 from inbdr_nb.model.networks import make_regressor, make_unet
 from inbdr_nb.model.targets import draw_targets
@@ -22,6 +24,7 @@ from inbdr_nb.model.weights import RingModel, choose_device, place
 def steered(preset: str, image: Path) -> Callable[[], object]:
     """A job that goes from the file to the label map."""
     method, truth = {"paper": PAPER, "inbd": INBD}[preset], load_rings(outlines(image))
+    truth = replace(truth, centre=centroid(truth.boundaries[0]))  # Where the walk will begin
     model = RingModel(method, make_unet(method), make_regressor(method), {})
     side_px, small = -(-truth.shape[0] // 128) * 32, [line / 4 for line in truth.boundaries]
     maps = torch.from_numpy(draw_targets(truth.centre / 4, small, side_px)[None, :3]).logit(0.01)

@@ -17,6 +17,7 @@ from .options import Device, plain_errors
 
 if TYPE_CHECKING:
     from inbdr_nb.train.recipe import Recipe
+import warnings
 
 # %% ../../nbs/commands/03_models.ipynb #866673f9
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -89,6 +90,7 @@ def train(
             )
         if out is None:
             raise ValueError("Give --out, a folder for the model.")
+        warnings.filterwarnings("ignore", "`torch.jit.script`")  # fastai's, and not for users
         from inbdr_nb.data.miscs import load_miscs
         from inbdr_nb.train.run import train_model
 
