@@ -1,33 +1,21 @@
 """Cells and vessels: the figures in docs/anatomy.md. Real images are used if they are present."""
 
-import multiprocessing
-import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from timeit import repeat
 
 import numpy as np
 import pandas as pd
 
-from inbdr_nb import Rings, read_image, simulate_stem
+from inbdr_nb import read_image, simulate_stem
 from inbdr_nb.anatomy.by_ring import anatomy_by_ring, describe_vessels, in_rings, ring_anatomy
 from inbdr_nb.anatomy.cells import METHODS, detect_cells, islands, match_cells
 from inbdr_nb.anatomy.regions import region_table
 from inbdr_nb.anatomy.thresholds import data_driven_level, to_grey
 from inbdr_nb.data.sim.species import simulate_wood
-from inbdr_nb.explore.cells import explore_cells
 
 REAL = Path(__file__).parents[2] / "shared" / "wood" / "cells"
-MEASURED = """
-import resource, sys
-from inbdr_nb.anatomy.results import measure_cells
-measure_cells([sys.argv[1]], sys.argv[2], um_per_px=1.5)
-print(f"  peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
-"""
 
 
 def lumina() -> None:
@@ -65,18 +53,8 @@ def vessels() -> None:
         print(pd.concat(tables).astype(float).quantile([0.25, 0.5, 0.75]).round(2).to_string())
 
 
-def write_sections(folder: Path) -> None:
-    """10,000 px sections: a simulated stem enlarged, and one paved with open fibres."""
-    stem = simulate_stem(116, kind="thin", n_rings=20, size_px=10_000)
-    stem.save(folder / "enlarged.jpg")
-    paved = np.tile(simulate_wood(1, size_px=2000, um_per_px=1.5).image, (5, 5, 1))
-    radii_px = np.repeat(np.linspace(200, 4900, 21)[:, None], 720, axis=1)
-    rings = Rings.from_radii((5000, 5000), radii_px, shape=(10_000, 10_000))
-    replace(stem, image=paved, rings=rings).save(folder / "paved.jpg")
-
-
 def speed() -> None:
-    """The threshold search, the table, the explorer and whole sections."""
+    """The threshold search against the authors' own, and a crowded close-up."""
     rows = pd.read_csv(REAL / "reference.csv").query("method == 'dmsr'") if REAL.is_dir() else None
     for row in [] if rows is None else rows.itertuples():
         grey = to_grey(read_image(REAL / row.image))
@@ -89,27 +67,9 @@ def speed() -> None:
     cells = detect_cells(image, um_per_px=2)
     middle, _, end = time.perf_counter(), cells.table(), time.perf_counter()
     print(f"{len(cells)} cells: found in {middle - start:.2f} s, measured in {end - middle:.2f} s")
-    explorer, waits = explore_cells(image, um_per_px=2), []
-    for name, values in {"threshold": range(5, 255, 10), "step": range(1, 10)}.items():
-        for value in values:
-            start = time.perf_counter()
-            explorer.controls[name].value = value
-            waits.append(1000 * (time.perf_counter() - start))
-    print(f"Explorer: median {np.median(waits):.0f} ms, slowest {max(waits):.0f} ms")
-
-
-def sections() -> None:
-    """Whole sections from file to tables, each in a process of its own."""
-    with TemporaryDirectory() as folder:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            pool.submit(write_sections, Path(folder)).result()
-        for path in sorted(Path(folder).glob("*.rings.json")):
-            start = time.perf_counter()
-            subprocess.run([sys.executable, "-c", MEASURED, path, folder], check=True)
-            print(f"  {time.perf_counter() - start:.1f} s", flush=True)
 
 
 if __name__ == "__main__":
-    for part in (sections, lumina, vessels, speed):
+    for part in (lumina, vessels, speed):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -1,15 +1,14 @@
-"""How far detected widths are from true ones, in their own standard deviations; and the time of
-`Rings.table`. The stems are simulated, unless files of outlines with their images are given."""
+"""How far detected widths are from true ones, in their own standard deviations.
+
+The stems are simulated, unless files of outlines with their images are given."""
 
 import sys
-import timeit
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from inbdr_nb import Rings, detect_rings, load_rings, simulate_stem
-from inbdr_nb.data.sim.growth import grow
 from inbdr_nb.measure.series import radii_table
 
 
@@ -47,9 +46,3 @@ if __name__ == "__main__":
         table[["within_1", "within_2"]].mean().assign(median_px=table.px.median(), n=table.size())
     )
     print(scores.round(2).to_string())
-    growth = grow(np.random.default_rng(0), 3700, 40, shrub=True)
-    rings = Rings.from_radii(
-        growth.centre, growth.radii_px, shape=(3700, 3700), sigma_px=np.ones((40, 720))
-    )
-    seconds = np.median(timeit.repeat(rings.table, number=1, repeat=30))
-    print(f"table, 40 rings: {1000 * seconds:.0f} ms")
