@@ -63,6 +63,13 @@ def test_simulate_then_train(tmp_path):
     assert run("train", tmp_path / "stems", *options, "--set", "n_steps=2").exit_code == 0
     about = json.loads((tmp_path / "model" / "model.json").read_bytes())["about"]
     assert about["data"].startswith("3 sections") and about["recipe"]["n_steps"] == 2
+    assert (
+        "trained already" in run("train", tmp_path / "stems", *options, "--set", "n_steps=2").output
+    )
+    more = "--out", tmp_path / "more", "--quick", "--start-from", tmp_path / "model"
+    assert "another n_samples" in run("train", *more, "--set", "n_samples=64").output
+    assert run("train", tmp_path / "stems", *more, "--set", "loss=l1").exit_code == 0
+    assert json.loads((tmp_path / "more" / "model.json").read_bytes())["method"]["loss"] == "l1"
     result = run("train", *options)
     assert result.exit_code == 1 and "choose a new folder" in result.output
 
@@ -104,3 +111,9 @@ def test_evaluate_pairs_files_by_name(circles, tmp_path):
         in run("evaluate", tmp_path / "found/extra.rings.json", tmp_path / "true").output
     )
     assert "RESULTS TRUTH" in run("evaluate", tmp_path / "found").output
+
+
+def test_the_listed_settings_can_be_set():
+    listed = run("train", "--preset", "paper", "--list-settings").output
+    changes = (f"--set={line}" for line in listed.splitlines())
+    assert "n_samples=256" in listed and run("train", *changes, "--list-settings").output == listed

@@ -81,13 +81,11 @@ def train(
     "Train both stages. After an interruption, the same command carries on."
     with plain_errors():
         changes = {"seed": seed, "pretrained": not random_weights}
-        recipe = recipe_of(
-            preset, changes | dict(map(parse_setting, settings or [])), quick, start_from
-        )
+        changes |= dict(map(parse_setting, settings or []))
+        recipe = recipe_of(preset, changes, quick, start_from)
         if list_settings:
-            return typer.echo(
-                "\n".join(f"{k}={json.dumps(v)}" for k, v in recipe.settings().items())
-            )
+            lines = (f"{name}={json.dumps(value)}" for name, value in recipe.settings().items())
+            return typer.echo("\n".join(lines))
         if out is None:
             raise ValueError("Give --out, a folder for the model.")
         warnings.filterwarnings("ignore", "`torch.jit.script`")  # fastai's, and not for users
