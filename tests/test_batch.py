@@ -252,6 +252,22 @@ def test_what_is_passed_over_is_named(detected, circles, tmp_path):
         told.clear()
 
 
+def test_a_subfolder_that_cannot_be_read_does_not_stop_a_batch(detected, tmp_path, monkeypatch):
+    scan(tmp_path / "a.png"), (locked := tmp_path / "lost+found").mkdir()
+
+    def guarded(look):
+        def refuse(path):
+            if path in (locked, str(locked)):
+                raise PermissionError(path)
+            return look(path)
+
+        return refuse
+
+    for name in ("scandir", "listdir"):  # Permissions do not stop a root user.
+        monkeypatch.setattr(os, name, guarded(getattr(os, name)))
+    assert segment_files([tmp_path], tmp_path / "out")[0].measured
+
+
 def test_measure_does_not_import_torch(circles, tmp_path):
     circles.save(tmp_path / "a.json")
     code = (

@@ -57,17 +57,19 @@ def gather(inputs: Sequence[str | Path], files_in: Callable[[Path], list[Path]])
         if not files:
             kind = files_in.__name__.removesuffix("_in").replace("_", " ")
             raise FileNotFoundError(
-                f"{path} holds no {kind}. For its subfolders, give {path / '*'}"
+                f"{path} holds no {kind}. For its subfolders, give {path / '*'}/"
             )
         found += files
     return list(dict.fromkeys(found))
 
 
 def folders_below(folder: Path) -> list[Path]:
-    "All subfolders, but for hidden ones and those that systems leave."
-    inner = sorted(path for path in folder.glob("[!.]*") if path.is_dir() and not path.is_symlink())
-    inner = [path for path in inner if path.name != "__MACOSX"]
-    return [below for path in inner for below in (path, *folders_below(path))]
+    "All subfolders that can be read, but for hidden ones and those that systems leave."
+    found = []
+    for place, inner, _ in os.walk(folder):
+        inner[:] = sorted(name for name in inner if not name.startswith((".", "__MACOSX")))
+        found.append(Path(place))
+    return found[1:]
 
 # %% ../../nbs/data/16_folders.ipynb #1c9ebf6b
 def folded(name: object) -> str:

@@ -107,12 +107,8 @@ def mask_overlaps(unet: nn.Module, section: Section, reduction: int) -> dict[str
     maps = segment(unet, view.pixels)
     height, width = view.pixels.shape[:2]
     outlines = [view.from_full(outline) for outline in truth.boundaries]
-    true = (
-        draw_targets(view.from_full(truth.centre), outlines, max(height, width))[
-            :3, :height, :width
-        ]
-        > 0.5
-    )
+    targets = draw_targets(view.from_full(truth.centre), outlines, max(height, width))
+    true = targets[:3, :height, :width] > 0.5
     found = np.stack([maps.pith, maps.boundary, maps.background]) > 0
     overlaps = (found & true).sum(axis=(1, 2)) / np.maximum((found | true).sum(axis=(1, 2)), 1)
     return dict(zip(("pith", "boundary", "background"), overlaps.tolist(), strict=True))
