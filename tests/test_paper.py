@@ -107,7 +107,7 @@ def test_the_full_size_networks_train_save_and_load(preset, tmp_path):
 
 def test_a_whole_study_from_the_command_line(tmp_path, monkeypatch):
     def tiny_study(folder, pretrained):
-        sections = [s for n in (1, 2) for s in studies.simulate_species(folder, n, 1, 1)]
+        sections = [s for n in (1, 2) for s in studies.simulate_shrubs(folder, n, 1, 1)]
         short = {"unet_epochs": 1, "regressor_epochs": 1, "n_starts": 1, "crop_px": 64}
         tiny = studies.SMALL | short | {"reduction": 8, "clear_px": 30.0, "pretrained": pretrained}
         tiny |= dict.fromkeys(["encoder", "strip_encoder"], "mobilenetv3_small_050")
