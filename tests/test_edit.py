@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from inbdr_nb import Rings, detect_rings, edit_rings, load_rings, simulate_stem
 from inbdr_nb.batch import segment_files
@@ -227,3 +228,16 @@ def test_rings_of_another_image_size_are_refused(stem):
     wrong = Rings.from_radii((20, 20), np.outer([3, 9], np.ones(90)), shape=(50, 50))
     with pytest.raises(ValueError, match="another size"):
         read_wood(wrong.with_image(stem.image))
+
+
+def test_a_section_that_cannot_be_opened_is_not_written_over(circles, tmp_path):
+    for name in "ab":
+        Image.new("L", (130, 110)).save(image := tmp_path / f"{name}.png")
+        circles.with_image(image).save(tmp_path / f"{name}.rings.json")
+    review, other = Review(tmp_path), tmp_path / "b.rings.json"
+    before = other.read_bytes()
+    (tmp_path / "b.png").unlink()
+    with pytest.raises(FileNotFoundError, match="missing"):
+        review.open(other)
+    review.edit(delete_ring, 2)
+    assert other.read_bytes() == before and len(load_rings(tmp_path / "a.rings.json")) == 2
