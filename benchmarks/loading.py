@@ -1,15 +1,13 @@
 """Peak memory while preparing 68 MiSCS-like sections of up to 10,000 px for the paper preset."""
 
-import multiprocessing
-import resource
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import tifffile
 from PIL import Image
+from timing import apart, peak_gb
 
 from inbdr_nb import Rings, simulate_stem
 from inbdr_nb.data.miscs import load_miscs
@@ -45,12 +43,10 @@ def load(folder: Path) -> None:
 
     start = time.perf_counter()
     train, _ = prepare_sections(load_miscs(source=folder), PRESETS["paper"], folder / "work")
-    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kB.
-    print(f"{len(train)} sections in {time.perf_counter() - start:.0f} s, peak {peak_gb:.2f} GB")
+    print(f"{len(train)} sections in {time.perf_counter() - start:.0f} s, peak {peak_gb():.2f} GB")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         for job in (write_sections, load):  # A process each, so that the peak is the loading's.
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                pool.submit(job, Path(folder) / "EH").result()
+            apart(job, Path(folder) / "EH")

@@ -18,14 +18,13 @@ from .by_ring import anatomy_by_ring
 from .cells import detect_cells
 from .constellations import cell_groups, paint_groups
 from ..data.files import replacing, write_csv
-from ..data.folders import gather, images_in, unique_names
-from ..data.labelme import RESULT
+from ..data.folders import gather, images_in, results_in, unique_names
 from ..data.rings import check_scale, load_rings
 
 # %% ../../nbs/anatomy/14_results.ipynb #1478383b
 def sections_or_images_in(folder: Path) -> list[Path]:
     "What a folder stands for."
-    return sorted(folder.glob(f"[!.]*{RESULT}")) or images_in(folder)
+    return results_in(folder) or images_in(folder)
 
 # %% ../../nbs/anatomy/14_results.ipynb #8157118f
 def write_table(table: pd.DataFrame, path: Path) -> None:

@@ -7,6 +7,7 @@ __all__ = ['RandomWeights', 'parse_setting', 'recipe_of', 'train', 'score_result
 
 # %% ../../nbs/commands/03_models.ipynb #c7cb1374
 import json
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -17,7 +18,6 @@ from .options import Device, plain_errors
 
 if TYPE_CHECKING:
     from inbdr_nb.train.recipe import Recipe
-import warnings
 
 # %% ../../nbs/commands/03_models.ipynb #866673f9
 def parse_setting(text: str) -> tuple[str, Any]:

@@ -14,7 +14,8 @@ from typing import Any
 import pandas as pd
 
 from ..data.files import write_csv
-from ..data.labelme import RESULT, section_name
+from ..data.folders import results_in
+from ..data.labelme import section_name
 from .report import write_report
 from .section import Measured, Outcome
 from ..measure.series import by_year, series_in
@@ -92,7 +93,7 @@ def remarks_on(outcomes: Sequence[Outcome], out: Path) -> list[str]:
         [name for name, measured in done.items() if measured.facts[key] is None]
         for key in ("um_per_px", "last_year")
     )
-    results = set(map(section_name, out.glob(f"[!.]*{RESULT}")))
+    results = set(map(section_name, results_in(out)))
     others = sorted(results - {outcome.name for outcome in outcomes})
     doubtful = [name for name, measured in done.items() if measured.summary.doubtful]
     return [

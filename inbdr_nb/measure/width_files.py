@@ -26,7 +26,7 @@ def shortened(name: str) -> str:
     "Eight characters of a name. Its numbers tell samples apart, so those are kept first."
     plain = re.sub("[^A-Za-z0-9]", "", unicodedata.normalize("NFKD", name))
     plain = plain if plain[:1].isalpha() else f"S{plain}"
-    tail = re.sub(r"^\D*", "", plain)[-7:] or plain[1:][-2:]
+    tail = re.sub(r"^\D*", "", plain)[-7:] or plain[-2:]
     return plain if len(plain) <= 8 else plain[: 8 - len(tail)] + tail
 
 

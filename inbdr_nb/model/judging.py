@@ -17,7 +17,7 @@ from ..data.doubt import Verdict, stretches_of
 from ..data.outlines import paint_nested, resample
 from .field import Field, beliefs
 from .maps import Maps
-from .pith import blob, convergence, vote
+from .pith import SURE_CONVERGENCE, blob, convergence, vote
 from .pruning import merit, support_of
 from .sheet import LINE_ROWS
 
@@ -128,6 +128,6 @@ def misplaced(maps: Maps, given: NDArray) -> tuple[str, ...]:
     voted = vote(maps)
     in_pith = cv2.getRectSubPix(maps.pith.astype(np.float32), (1, 1), given.tolist()).item() > 0
     far = np.linalg.norm(voted - given) > 0.04 * max(maps.pith.shape)
-    if far and not in_pith and convergence(maps, voted) > 0.75:
+    if far and not in_pith and convergence(maps, voted) > SURE_CONVERGENCE:
         return ("the grain does not meet at the given pith",)
     return ()
