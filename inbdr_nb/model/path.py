@@ -13,8 +13,8 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 # %% ../../nbs/model/11_path.ipynb #6203230d
 def best_reach(totals: NDArray, tolls: NDArray) -> NDArray:
     "Per row, the best of all rows' totals less the toll for moving here from there."
-    from_inside = np.maximum.accumulate(totals + tolls, axis=0) - tolls
-    from_outside = np.maximum.accumulate((totals - tolls)[::-1], axis=0)[::-1] + tolls
+    from_inside = np.maximum.accumulate(totals + tolls, axis=-1) - tolls
+    from_outside = np.maximum.accumulate((totals - tolls)[..., ::-1], axis=-1)[..., ::-1] + tolls
     return np.maximum(from_inside, from_outside)
 
 # %% ../../nbs/model/11_path.ipynb #442a4379
@@ -31,17 +31,18 @@ def closed_path(
     # Rounding each column another way lets a drift of a fraction of a row add up.
     sources = rows - np.floor(drift + np.arange(n_angles) * 0.618 % 1).astype(int)
     sources = np.roll(sources.clip(0, n_rows - 1), -first, axis=1).T.copy()
-    columns = np.roll(reward, -first, axis=1).T[:, :, None].astype(np.float32, order="C")
+    columns = np.roll(reward, -first, axis=1).T.astype(np.float32, order="C")
     peaks = reward[:, first] == maximum_filter1d(reward[:, first], 3)
     starts = np.lexsort([-reward[:, first], ~peaks])[:n_tries]
-    tolls = np.float32(toll) * rows.astype(np.float32)
-    totals = [np.where(rows == starts, columns[0], np.float32(-1e6))]
+    # From here on, arrays are (try, row): NumPy is quickest along a long last axis.
+    tolls = np.tile(np.float32(toll) * rows.T.astype(np.float32), (len(starts), 1))
+    totals = [np.where(rows.T == starts[:, None], columns[0], np.float32(-1e6))]
     for source, column in zip(sources[1:], columns[1:], strict=True):
-        totals.append(best_reach(totals[-1], tolls).take(source, axis=0) + column)
-    winner = best_reach(totals[-1], tolls)[sources[0, starts], np.arange(len(starts))].argmax()
+        totals.append(best_reach(totals[-1], tolls).take(source, axis=1) + column)
+    winner = best_reach(totals[-1], tolls)[np.arange(len(starts)), sources[0, starts]].argmax()
     path = [starts[winner]]
-    moves = np.abs(np.r_[tolls[:0:-1, 0], tolls[:, 0]])
+    moves = np.abs(np.r_[tolls[0, :0:-1], tolls[0]])
     for source, total in zip(np.roll(sources, -1, axis=0)[:0:-1], totals[:0:-1], strict=True):
         end = 2 * n_rows - 1 - source[path[-1]]
-        path.append((total[:, winner] - moves[end - n_rows : end]).argmax())
+        path.append((total[winner] - moves[end - n_rows : end]).argmax())
     return np.roll(path[::-1], first + 1)
