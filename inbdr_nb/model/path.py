@@ -36,7 +36,7 @@ def closed_path(
     starts = np.lexsort([-reward[:, first], ~peaks])[:n_tries]
     # From here on, arrays are (try, row): NumPy is quickest along a long last axis.
     tolls = np.tile(np.float32(toll) * rows.T.astype(np.float32), (len(starts), 1))
-    totals = [np.where(rows.T == starts[:, None], columns[0], np.float32(-1e6))]
+    totals = [np.where(starts[:, None] == rows.T, columns[0], np.float32(-1e6))]
     for source, column in zip(sources[1:], columns[1:], strict=True):
         totals.append(best_reach(totals[-1], tolls).take(source, axis=1) + column)
     winner = best_reach(totals[-1], tolls)[np.arange(len(starts)), sources[0, starts]].argmax()

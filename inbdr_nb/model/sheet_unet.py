@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from .frame import FINE
 from .method import DEFAULT
-from .unet import UpBlock, conv_block, even_contrast
+from .unet import ConvBlock, UpBlock, conv_block, even_contrast
 
 # %% ../../nbs/model/08_sheet_unet.ipynb #c584daba
 def with_shares(
@@ -50,7 +50,7 @@ class SheetUNet(nn.Module):
     def __init__(self, widths: Sequence[int] = DEFAULT.sheet_widths) -> None:
         super().__init__()
         gather = nn.Conv2d(4, widths[0], (3, FINE + 2), (1, FINE), padding=1, bias=False)
-        self.first = nn.Sequential(gather, nn.BatchNorm2d(widths[0]), nn.ReLU(inplace=True))
+        self.first = ConvBlock(gather)
         pairs = list(pairwise(widths))
         self.downs = nn.ModuleList(
             DownBlock(*pair, n_convs=min(level + 1, 3)) for level, pair in enumerate(pairs)
@@ -58,14 +58,19 @@ class SheetUNet(nn.Module):
         self.ups = nn.ModuleList(UpBlock(coarse, fine, fine, n_convs=1) for fine, coarse in pairs)
         self.head = nn.Conv2d(widths[0], 3, 1)
 
+    @staticmethod
+    def evened(sheets: Tensor) -> Tensor:
+        "Bytes as floats, with the colours at an even contrast."
+        inputs = sheets.to(torch.float32, copy=True, memory_format=torch.contiguous_format)
+        inputs[:, :3] = even_contrast(inputs.mul_(1 / 255)[:, :3])
+        return inputs.contiguous(memory_format=torch.channels_last)
+
     def forward(self, sheets: Tensor) -> Tensor:
-        inputs = sheets.contiguous() * (1 / 255)
-        inputs[:, :3] = even_contrast(inputs[:, :3])
-        levels = [self.first(inputs.contiguous(memory_format=torch.channels_last))]
+        levels = [self.first(self.evened(sheets))]
         for down in self.downs:
             levels.append(down(levels[-1]))
         features = levels.pop()
         for up in reversed(self.ups):
             features = up(features, levels.pop())
         # The offsets start the rare classes off as rare.
-        return self.head(features).float() - inputs.new_tensor([3, 2, 1])[:, None, None]
+        return self.head(features).float() - features.new_tensor([3, 2, 1])[:, None, None]
