@@ -167,7 +167,11 @@ def test_mixed_precision_callback_accepts_our_batches(example, tmp_path):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("preset", RECIPES)
-def test_training_on_cuda(preset, tmp_path):
+@pytest.mark.parametrize("modern", [True, False])
+def test_training_on_cuda(preset, modern, tmp_path, monkeypatch):
+    """An older GPU, such as Colab's T4, has no bfloat16 and trains in float16."""
+    if not modern:
+        monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
     model = train_model(tmp_path, recipe=RECIPES[preset], device="cuda")
     assert all(weights.is_cuda and weights.isfinite().all() for weights in model.parameters())
 
