@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
@@ -62,7 +62,7 @@ refresh: export
 	PYTHONWARNINGS=ignore::FutureWarning:torch.jit._script $(BIN)/nbdev_test $(NB) --n-workers 1 --save
 	$(BIN)/nbdev-clean
 
-$(INSTALLED): settings.ini setup.py constraints.txt
+$(INSTALLED): .python-version settings.ini setup.py constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install $(PIP_OPTIONS) -c constraints.txt -e ".[lab,distributed,dev]"
 	touch $@

@@ -83,6 +83,20 @@ def test_spawned_workers_cut_the_same_crops(example):
     assert torch.equal(rgb[1], crops[1][0])
 
 
+UNGUARDED = """
+from inbdr_nb.train.fitting import Loader
+from inbdr_nb.train.hardware import in_workers
+
+print(*in_workers(abs, [-1, -2], 1), *(int(n) for n in Loader([3, 4], num_workers=1)))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a script needs its guard")
+def test_a_script_on_linux_needs_no_main_guard(tmp_path):
+    (script := tmp_path / "script.py").write_text(UNGUARDED)
+    assert subprocess.check_output([sys.executable, script], text=True) == "1 2 3 4\n"
+
+
 class Spy(Callback):
     order = 100
 

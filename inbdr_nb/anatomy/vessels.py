@@ -66,7 +66,7 @@ def tiled_lumina(
 def fibre_limit(area_px: NDArray) -> float:
     "The area at the first deep valley among the lumina's sizes, or 0 if there is none."
     edges = np.geomspace(4, 4**11, 161)
-    cover = gaussian_filter1d(np.histogram(area_px, edges, weights=area_px)[0] * 1.0, 3)
+    cover: NDArray = gaussian_filter1d(np.histogram(area_px, edges, weights=area_px)[0] * 1.0, 3)
     for valley in find_peaks(-cover)[0]:
         lower_hump = min(cover[:valley].max(), cover[valley:].max())
         n_below = (area_px < edges[valley]).sum()

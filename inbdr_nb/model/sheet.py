@@ -76,7 +76,7 @@ LINE_ROWS = 2.5  # How much of a column's boundary map one line makes up
 def lines_per_row(boundary: NDArray) -> NDArray:
     "(n_rows,) how crowded the lines of a (n_rows, n_columns) map are, on its more crowded side."
     sectors = expit(boundary).reshape(len(boundary), 16, -1).mean(axis=2)
-    return np.percentile(gaussian_filter1d(sectors, 9, axis=0), 75, axis=1) / LINE_ROWS
+    return np.asarray(np.percentile(gaussian_filter1d(sectors, 9, axis=0), 75, axis=1)) / LINE_ROWS
 
 # %% ../../nbs/model/09_sheet.ipynb #eda51542
 ROWS_PER_RING = 16

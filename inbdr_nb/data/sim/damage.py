@@ -112,11 +112,11 @@ def stain_disc(canvas: Canvas) -> None:
         sectors = ramp(streaks(canvas, 12, 250) + 0.3 * threads, 0.7, 1.5)
         canvas.tint(colour(rng, (0.5, 0.62), (0, 0.2), (0.6, 0.95)), rng.random() * sectors)
     brown = colour(rng, (0.03, 0.09), (0.3, 0.6), (0.3, 0.8))
-    knots = spots(canvas, rng.choice([0, 1, 3, 5]), log_uniform(rng, 6, 28), stretch=2)
+    knots = spots(canvas, int(rng.choice([0, 1, 3, 5])), log_uniform(rng, 6, 28), stretch=2)
     canvas.paint(brown, rng.uniform(0.4, 1) * blur(knots, log_uniform(rng, 0.7, 5)))
     canvas.tint(brown, rng.random() * spots(canvas, int(rng.integers(300)), 1.3))
     dashes = spots(
-        canvas, rng.choice([0, 0, 20, 200]), log_uniform(rng, 1, 5), stretch=rng.uniform(2, 8)
+        canvas, int(rng.choice([0, 0, 20, 200])), log_uniform(rng, 1, 5), stretch=rng.uniform(2, 8)
     )
     canvas.tint(colour(rng, (0, 0.5), (0, 0.3), (0.35, 0.8)), blur(dashes, 1))
     if rng.random() < 0.08:
@@ -142,7 +142,9 @@ def damage_disc(canvas: Canvas) -> None:
         roughen(canvas)
     scores = list(canvas.size * rng.random((rng.choice([0, 0, 2]), 2, 2)))
     canvas.paint(rng.choice([0.15, 0.9]), 0.6 * rng.random() * stroke(canvas, scores, width_px=1))
-    canvas.paint(rng.random(), spots(canvas, rng.choice([0, 0, 0, 2]), log_uniform(rng, 4, 14)))
+    canvas.paint(
+        rng.random(), spots(canvas, int(rng.choice([0, 0, 0, 2])), log_uniform(rng, 4, 14))
+    )
     dust = ramp(clouds(canvas, 60), 0.7, 2) * ramp(clouds(canvas, 2.5), -1, 1)
     canvas.paint(colour(rng, (0, 0.2), (0, 0.2), (0.6, 1)), rng.uniform(0, 0.6) * dust)
     checks = [
