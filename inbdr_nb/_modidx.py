@@ -355,6 +355,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                       'inbdr_nb.data.images.read_file': ('data/images.html#read_file', 'inbdr_nb/data/images.py'),
                                       'inbdr_nb.data.images.read_image': ('data/images.html#read_image', 'inbdr_nb/data/images.py'),
                                       'inbdr_nb.data.images.read_picture': ('data/images.html#read_picture', 'inbdr_nb/data/images.py'),
+                                      'inbdr_nb.data.images.size_of': ('data/images.html#size_of', 'inbdr_nb/data/images.py'),
                                       'inbdr_nb.data.images.to_bytes': ('data/images.html#to_bytes', 'inbdr_nb/data/images.py'),
                                       'inbdr_nb.data.images.to_rgb': ('data/images.html#to_rgb', 'inbdr_nb/data/images.py'),
                                       'inbdr_nb.data.images.view_of': ('data/images.html#view_of', 'inbdr_nb/data/images.py')},

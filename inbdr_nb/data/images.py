@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TIFF_SUFFIXES', 'IMAGE_SUFFIXES', 'MAX_PIXELS', 'MAX_SIDE_PX', 'ROOMY_PIXELS', 'DAMAGED', 'to_bytes', 'to_rgb',
            'Picture', 'check_size', 'open_large', 'least_step', 'decode_reduced', 'pixels_of', 'decode_common',
-           'decode_level', 'decode_tiff', 'is_tiff', 'list_images', 'no_image', 'read_file', 'read_picture',
+           'size_of', 'decode_level', 'decode_tiff', 'is_tiff', 'list_images', 'no_image', 'read_file', 'read_picture',
            'read_image', 'View', 'view_of']
 
 # %% ../../nbs/data/01_images.ipynb #0a4cc55a
@@ -170,11 +170,16 @@ def decode_common(path: Path, enough_px: int | None) -> tuple[NDArray, tuple[int
         return pixels_of(file), shape
 
 # %% ../../nbs/data/01_images.ipynb #5fefa8c2
+def size_of(level: Any) -> tuple[int, int]:
+    "A level's width and height."
+    return level.keyframe.imagewidth, level.keyframe.imagelength
+
+
 def decode_level(
     level: Any, enough_px: int | None, shares: NDArray
 ) -> tuple[NDArray, NDArray | None]:
     "A level's pixels, or at least the box at these shares of its sides; and the shares read."
-    size = np.array([level.sizes["width"], level.sizes["height"]])
+    size = np.array(size_of(level))
     if not enough_px or size.prod() <= ROOMY_PIXELS:
         check_size(tuple(size))
         pixels = level.asarray()
@@ -206,7 +211,7 @@ def decode_tiff(path: Path, enough_px: int | None, box: NDArray | None, top: flo
             raise ValueError(f"it is a stack with axes {level.axes}; save one plane of it")
         if level.axes == "CYX" and level.shape[0] != 3:
             raise ValueError(f"it has {level.shape[0]} channels; save it as RGB or grey")
-        size = full.sizes["width"], full.sizes["height"]
+        size = size_of(full)
         pixels, shares = decode_level(
             level, enough_px, np.array([(0, 0), size] if box is None else box) / size
         )
