@@ -9,6 +9,7 @@ __all__ = ['app', 'options', 'main']
 import atexit
 import gc
 import os
+import sys
 from typing import Annotated
 
 import typer
@@ -46,5 +47,7 @@ def main() -> None:
     "What `inbdr` runs."
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # We compile no GPU kernels, and triton would report its frozen objects as leaks.
+    sys.modules.setdefault("triton", None)  # pyright: ignore[reportArgumentType]
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     app()

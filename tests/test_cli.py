@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -117,3 +119,17 @@ def test_the_listed_settings_can_be_set():
     listed = run("train", "--preset", "paper", "--list-settings").output
     changes = (f"--set={line}" for line in listed.splitlines())
     assert "n_samples=256" in listed and run("train", *changes, "--list-settings").output == listed
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "from inbdr_nb.cli import main; main()",
+        "import timm; from inbdr_nb.explore.controls import spare_the_pauses; spare_the_pauses()",
+    ],
+)
+def test_a_program_that_freezes_its_objects_ends_without_a_word_of_leaks(program, stem, tmp_path):
+    stem.save_image(tmp_path / "a.jpg")
+    words = [sys.executable, "-c", program, "segment", "a.jpg", "--out", "results"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "leaked" not in done.stderr

@@ -6,6 +6,7 @@
 __all__ = ['blank_figure', 'as_jpeg', 'say', 'complaints_to', 'slider', 'choice', 'row', 'spare_the_pauses', 'Explorer']
 
 # %% ../../nbs/explore/01_controls.ipynb #c18ef88e
+import atexit
 import gc
 import html
 from collections.abc import Callable, Iterator
@@ -76,6 +77,7 @@ def spare_the_pauses() -> None:
     gc.unfreeze()
     gc.collect()
     gc.freeze()
+    atexit.register(gc.unfreeze)  # Or triton, which torch imports, reports them as leaks.
 
 # %% ../../nbs/explore/01_controls.ipynb #d2b86199
 class Explorer(widgets.VBox):
