@@ -8,6 +8,7 @@ __all__ = ['app', 'options', 'main']
 # %% ../nbs/03_cli.ipynb #ef1d353d
 import atexit
 import gc
+import logging
 import os
 import sys
 from typing import Annotated
@@ -49,5 +50,6 @@ def main() -> None:
     atexit.register(gc.freeze)
     # We compile no GPU kernels, and triton would report its frozen objects as leaks.
     sys.modules.setdefault("triton", None)  # pyright: ignore[reportArgumentType]
+    logging.getLogger("torch.utils.flop_counter").disabled = True  # It would miss triton aloud.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     app()

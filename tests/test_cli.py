@@ -128,8 +128,8 @@ def test_the_listed_settings_can_be_set():
         "import timm; from inbdr_nb.explore.controls import spare_the_pauses; spare_the_pauses()",
     ],
 )
-def test_a_program_that_freezes_its_objects_ends_without_a_word_of_leaks(program, stem, tmp_path):
+def test_a_program_that_freezes_its_objects_ends_without_warnings(program, stem, tmp_path):
     stem.save_image(tmp_path / "a.jpg")
     words = [sys.executable, "-c", program, "segment", "a.jpg", "--out", "results"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "leaked" not in done.stderr
+    assert done.stderr == ""
