@@ -171,7 +171,7 @@ def decode_common(path: Path, enough_px: int | None) -> tuple[NDArray, tuple[int
 
 # %% ../../nbs/data/01_images.ipynb #5fefa8c2
 def size_of(level: Any) -> tuple[int, int]:
-    "A level's width and height."
+    "The width and height of a TIFF's level or page."
     return level.keyframe.imagewidth, level.keyframe.imagelength
 
 

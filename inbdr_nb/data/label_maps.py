@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from .files import replacing
-from .images import DAMAGED, TIFF_SUFFIXES, check_size, open_large, to_rgb
+from .images import DAMAGED, TIFF_SUFFIXES, check_size, open_large, size_of, to_rgb
 from .outlines import centroid
 
 # %% ../../nbs/data/07_label_maps.ipynb #13291766
@@ -135,7 +135,7 @@ def read_array(path: Path) -> NDArray:
         return np.load(path, allow_pickle=False)
     if path.suffix.lower() in TIFF_SUFFIXES:
         with tifffile.TiffFile(path) as tiff:
-            check_size((tiff.pages.first.imagelength, tiff.pages.first.imagewidth))
+            check_size(size_of(tiff.pages.first))
             return tiff.asarray()
     with open_large(path) as file:
         check_size(file.size)
